@@ -38,6 +38,11 @@ class History:
         return self._steps[self._index + 1][0] if self._index + 1 < len(self._steps) else None
 
     @property
+    def depth(self) -> int:
+        """How many steps can be undone."""
+        return self._index
+
+    @property
     def is_modified(self) -> bool:
         return self.current != self._saved
 
@@ -56,6 +61,11 @@ class History:
             return
         self._steps[self._index + 1 :] = [(label, document)]
         self._go(self._index + 1)
+
+    def cut_back(self, depth: int) -> None:
+        """Forget the steps after the first `depth`, so that one can be pushed in their place."""
+        self._go(depth)
+        del self._steps[depth + 1 :]
 
     def undo(self) -> Document:
         return self._go(self._index - 1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
@@ -26,13 +26,24 @@ class Command:
         return self.action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
 
 
+@dataclass(frozen=True)
+class StandIn:
+    """What a command does instead while another editor is in front."""
+
+    run: Callable[[], object]
+    enabled: Callable[[], object] | None = None
+
+
 class Commands(QObject):
     """Commands and menus are known by ids, so their wording is free to change. `menus` gives each menu's title."""
+
+    starting = Signal(str)  # the id of a command that is about to run, unless it has a stand-in
 
     def __init__(self, window: QMainWindow, menus: Mapping[str, str]) -> None:
         super().__init__(window)
         self.window = window
         self.all: dict[str, Command] = {}
+        self.stand_ins: Mapping[str, StandIn] = {}
         self._titles = menus
         self._menus = {menu: window.menuBar().addMenu(title) for menu, title in menus.items() if "/" not in menu}
         self.top_menus = tuple(self._menus)
@@ -55,11 +66,24 @@ class Commands(QObject):
         action = QAction(text, self, checkable=checked is not None)
         sequences = [sequence for key in keys for sequence in self._sequences(key)]
         action.setShortcuts(list({sequence.toString(): sequence for sequence in sequences}.values()))
-        action.triggered.connect(lambda: commit_drafts(self.window) and (not enabled or enabled()) and run())
+        action.triggered.connect(lambda: commit_drafts(self.window) and self._start(command_id, run))
         action.triggered.connect(self.refresh)
         self.menu(menu).addAction(action)
         self.all[command_id] = Command(menu, text, action, enabled, checked)
         return action
+
+    def _start(self, command_id: str, run: Callable[[], object]) -> None:
+        if not self._is_enabled(command_id):
+            return
+        if stand_in := self.stand_ins.get(command_id):
+            stand_in.run()
+        else:
+            self.starting.emit(command_id)
+            run()
+
+    def _is_enabled(self, command_id: str) -> bool:
+        enabled = (self.stand_ins.get(command_id) or self.all[command_id]).enabled
+        return not enabled or bool(enabled())
 
     def _sequences(self, key: Keys) -> list[QKeySequence]:
         """X11 counts Ctrl+D as Delete, and Qt runs neither of two commands that share a key."""
@@ -85,9 +109,8 @@ class Commands(QObject):
         self.all[command_id].action.trigger()
 
     def refresh(self) -> None:
-        for command in self.all.values():
-            if command.enabled:
-                command.action.setEnabled(bool(command.enabled()))
+        for command_id, command in self.all.items():
+            command.action.setEnabled(self._is_enabled(command_id))
             if command.checked:
                 command.action.setChecked(bool(command.checked()))
 

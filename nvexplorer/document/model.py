@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 from msgspec import Meta
 
 from nvexplorer.document.measurements import Measurements
@@ -59,21 +60,52 @@ class AnnotationKind(StrEnum):
     NOTE = "note"
     ARROW = "arrow"
     HIGHLIGHT = "highlight"
+    CALLOUT = "callout"
+
+
+class Pin(Record, frozen=True):
+    """What an annotation points at: some devices or groups or, with `to`, the links from those to some others."""
+
+    on: Annotated[tuple[str, ...], Meta(min_length=1)]
+    to: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.on + self.to
+
+    def links(self, topology: Topology) -> list[int]:
+        near, far = ({device for name in end for device in topology.devices_in(name)} for end in (self.on, self.to))
+        return sorted({i for end in near for i in topology.links_at[end] if topology.links[i].other_end(end) in far})
+
+    def renamed(self, ids: Mapping[str, str]) -> "Pin | None":
+        """Without what `ids` leaves out. None if that is all of one end."""
+        on, to = (tuple(ids[name] for name in end if name in ids) for end in (self.on, self.to))
+        return Pin(on, to) if on and bool(to) == bool(self.to) else None
 
 
 class Annotation(Record, frozen=True):
     """An arrow runs from `start` to `end`; for a note or a highlight they are opposite corners.
 
+    A callout has a `pin`. An arrow may have one for its tip, and a `tail` for its start; a free end then only says
+    how far it lies from the other. What is pinned has no `view`, and shows in all of them.
+    A callout finds its own place, but for the views in which `offsets` has its centre, from that of what it points at.
     `colour` is `#rrggbb`, or empty for the theme's colour.
     """
 
     id: str
     kind: AnnotationKind
-    view: View
-    start: Position
-    end: Position
+    view: View | None = None
+    start: Position = (0.0, 0.0)
+    end: Position = (0.0, 0.0)
     text: Annotated[str, Meta(max_length=MAX_NOTE_CHARACTERS)] = ""
     colour: Annotated[str, Meta(pattern="^(#[0-9a-fA-F]{6})?$", max_length=7)] = ""
+    pin: Pin | None = None
+    tail: Pin | None = None
+    offsets: dict[View, Position] = msgspec.field(default_factory=dict)
+
+    @property
+    def pins(self) -> list[Pin]:
+        return [pin for pin in (self.pin, self.tail) if pin]
 
 
 class Quote(Record, frozen=True):

@@ -1,12 +1,12 @@
 """Checks a document's references to devices and groups, and drops those that an edit leaves dangling."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 
 from msgspec import structs
 
 from nvexplorer.document.files.json_text import at
-from nvexplorer.document.model import Document, bend_key
+from nvexplorer.document.model import Annotation, AnnotationKind, Document, bend_key
 from nvexplorer.engine.traffic import Collective, Job, Traffic, check_job, check_job_count
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.errors import InputError
@@ -34,6 +34,29 @@ def check_references(document: Document) -> None:
             if annotation.id in things:
                 raise InputError(f"The id {annotation.id!r} is used twice. Give each annotation its own.")
             things.add(annotation.id)
+            _check_pins(annotation, topology)
+
+
+def _check_pins(note: Annotation, topology: Topology) -> None:
+    for name in (name for pin in note.pins for name in pin.names):
+        if name not in topology.index and name not in topology.group_by_id:
+            raise InputError(f"It is pinned to {name!r}, and there is no device or group of that name.")
+    if note.kind is AnnotationKind.CALLOUT and (note.tail or not note.pin):
+        raise InputError("A callout has a pin, and no tail.")
+    if note.kind in (AnnotationKind.NOTE, AnnotationKind.HIGHLIGHT) and note.pins:
+        raise InputError(f"A {note.kind} cannot be pinned. Make its kind 'callout'.")
+    if bool(note.view) == bool(note.pins):
+        raise InputError("Give it either a view or a pin.")
+
+
+def repinned(annotations: Iterable[Annotation], ids: Mapping[str, str]) -> tuple[Annotation, ...]:
+    """Annotations on things that have new ids. Those on things that `ids` leaves out are dropped."""
+    kept = []
+    for note in annotations:
+        pin, tail = (old and old.renamed(ids) for old in (note.pin, note.tail))
+        if len((moved := structs.replace(note, pin=pin, tail=tail)).pins) == len(note.pins):
+            kept.append(moved)
+    return tuple(kept)
 
 
 def check_traffic(topology: Topology, traffic: Traffic) -> None:
@@ -60,6 +83,7 @@ def with_topology(document: Document, topology: Topology) -> Document:
         parked=frozenset(name for name in document.parked if name in topology.index),
         bends={view: bent for view, bent in bends.items() if bent},
         colours={name: colour for name, colour in document.colours.items() if name in things},
+        annotations=repinned(document.annotations, {name: name for name in things}) if document.annotations else (),
         collapsed=document.collapsed.intersection(topology.group_by_id),
     )
 

@@ -10,7 +10,7 @@ from nvexplorer.drawing.charts.designs import failures_table, materials_table, v
 from nvexplorer.drawing.charts.link_loads import busiest_table, load_chart
 from nvexplorer.drawing.charts.matrix import matrix_chart
 from nvexplorer.drawing.charts.rates import generations_chart, ladder_chart, link_types_table
-from nvexplorer.drawing.charts.tp_example import example_chart
+from nvexplorer.drawing.charts.tp_efficiency import example_chart
 from nvexplorer.drawing.diagram.playback import Playback
 from nvexplorer.drawing.page import words
 from nvexplorer.engine.outcome import Outcome

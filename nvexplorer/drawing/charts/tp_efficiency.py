@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from nvexplorer.analysis.facts.summary import facts, gpu_tally
 from nvexplorer.analysis.planner import wording
+from nvexplorer.analysis.planner.example import example_curve
 from nvexplorer.analysis.planner.plans import ModelPlan
 from nvexplorer.analysis.planner.scaling import ScalingPoint
 from nvexplorer.drawing.charts.lines import Axis, Line, LineChart, Marker
+from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.units import format_percent
 
 _MARGIN = 1.3  # on the log axis, so that the end points have room for their labels
@@ -50,3 +53,8 @@ def _edge(plan: ModelPlan, points: Sequence[ScalingPoint]) -> list[Marker]:
     gpus = facts(plan.topology).domain_gpus
     label = f"Domain of {gpus} ends" if gpus > 1 else "No NVLink"
     return [Marker(math.sqrt(inside * outside) if outside else gpus, label, warning=bool(outside))]
+
+
+def example_chart(topology: Topology) -> LineChart:
+    """No point is singled out: nobody chose a degree here."""
+    return replace(tp_efficiency_chart(*example_curve(topology)), spot=None)

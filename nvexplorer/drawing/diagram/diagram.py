@@ -120,7 +120,7 @@ class Diagram:
         return [
             Named("devices", [*self._bodies, *self._tags.values()]),
             Named("labels", self._placed_labels[0]),
-            Named("annotations", list(self._notes.values())),
+            Named("annotations", [shape for _, shape in self._notes]),
         ]
 
     @property
@@ -158,11 +158,13 @@ class Diagram:
         }
 
     @cached_property
-    def _notes(self) -> dict[Annotation, Shape]:
+    def _notes(self) -> list[tuple[Annotation, Shape]]:
         notes = (note for note in self.scene.document.annotations if note.view is self.scene.view)
-        return {
-            note: annotations.annotation_shapes(note, self.camera, self.style) for note in notes if self.shows(note.id)
-        }
+        return [
+            (note, annotations.annotation_shapes(note, self.camera, self.style))
+            for note in notes
+            if self.shows(note.id)
+        ]
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -236,7 +238,9 @@ class Diagram:
 
     def _placer(self) -> Labels:
         taken = [*self._tags, *(box for boxes in self.boxes for box in boxes.values())]
-        taken += [self.camera.box(Box.spanning(n.start, n.end)) for n in self._notes if n.kind is AnnotationKind.NOTE]
+        taken += [
+            self.camera.box(Box.spanning(n.start, n.end)) for n, _ in self._notes if n.kind is AnnotationKind.NOTE
+        ]
         edges = []
         for level, camera, _ in self.levels:
             taken += [camera.box(level.bar)] if level.bar else []
@@ -263,6 +267,6 @@ class Diagram:
             shapes += badges.captions(topology, self.strokes, style, labels)
         boxes = {name: box for boxes in self.boxes for name, box in boxes.items() if self.viewport.encloses(box)}
         shapes += long_names(topology, self._bodies, boxes, style, labels)
-        for note, drawn in self._notes.items():
+        for note, drawn in self._notes:
             shapes += annotations.whole_text(note, drawn, self.camera, style, labels)
         return shapes, labels.left_out

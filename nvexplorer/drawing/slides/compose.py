@@ -11,6 +11,7 @@ from nvexplorer.drawing.charts.duel import run_duel
 from nvexplorer.drawing.charts.race import run_race
 from nvexplorer.drawing.graphics.style import LABEL_PX, Style
 from nvexplorer.drawing.page import words
+from nvexplorer.drawing.page.blanks import filled, outcome_of
 from nvexplorer.drawing.page.page import SLIDE, Page
 from nvexplorer.drawing.page.picture import make_picture
 from nvexplorer.drawing.page.poster import (
@@ -20,7 +21,6 @@ from nvexplorer.drawing.page.poster import (
     poster,
 )
 from nvexplorer.drawing.plans import plan_chart, plan_title, step_picture
-from nvexplorer.drawing.slides.blanks import filled, outcome_of
 from nvexplorer.drawing.slides.furniture import cover_page, strip_shapes
 from nvexplorer.support.errors import InputError
 

@@ -7,10 +7,10 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from nvexplorer.drawing.diagram.overlay import Focus
 from nvexplorer.drawing.graphics.geometry import Point
 from nvexplorer.drawing.graphics.shapes import NoteRef
+from nvexplorer.drawing.page.tips import parcel_tip, tip_text
 from nvexplorer.ui.kit.widgets import label
 from nvexplorer.ui.views.diagram_view import DiagramView
 from nvexplorer.ui.views.hits import Hit, hit_at
-from nvexplorer.ui.views.tips import parcel_tip, tip_text
 
 _REST_MS = 220  # a pointer that is only passing must not make the diagram flicker
 _TIP_OFFSET_PX = 18
@@ -72,7 +72,7 @@ class Hover(QObject):
             context, text = self._context, self._parcel_tip()
             if self._hit and not text:
                 playback = None if context.display.look.concealed else context.display.playback
-                text = tip_text(context.workspace.document.topology, self._hit, playback, context.clock.time_s)
+                text = tip_text(context.workspace.document.topology, self._hit.thing, playback, context.clock.time_s)
             text = text or self.tip.text()  # a parcel that has moved on can still be read about
             width = min(_WIDEST_TIP_PX, self._view.width() - 4 * _TIP_OFFSET_PX)
             wrap = partial(context.preferences.style.wrapped, size=_TIP_TEXT_PX, width=width, most_lines=4)

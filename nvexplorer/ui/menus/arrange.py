@@ -98,7 +98,7 @@ def add_arrange_commands(commands: Commands, canvas: Canvas) -> None:
     snaps = partial(preferences.flag, "snap_to_grid", True)
     add("snap_to_grid", "Snap to Grid", lambda: preferences.set("snap_to_grid", not snaps()), checked=snaps)
     commands.separate("arrange")
-    for kind, key in zip(AnnotationKind, "NAH", strict=True):
+    for kind, key in zip(AnnotationKind, "NAH", strict=False):
         add(f"add_{kind}", f"Add {kind.title()}", partial(_annotate, canvas, kind), key)
 
 

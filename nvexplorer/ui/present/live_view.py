@@ -11,13 +11,13 @@ from nvexplorer.drawing.graphics.shapes import DeviceRef, LinkRef, Rect, Shape
 from nvexplorer.drawing.graphics.style import BOLD, MEDIUM, Style
 from nvexplorer.drawing.page.page import SLIDE
 from nvexplorer.drawing.page.poster import MARGIN
+from nvexplorer.drawing.page.tips import parcel_tip, tip_text
 from nvexplorer.painting.painter import colour, paint
 from nvexplorer.ui.present.deck import Deck, PointerTool
 from nvexplorer.ui.present.questions import Answer, answers_the_pointer, failed, mended
 from nvexplorer.ui.views.hits import Hit, hit_at
 from nvexplorer.ui.views.page_view import PageView
 from nvexplorer.ui.views.surface import Surface
-from nvexplorer.ui.views.tips import parcel_tip, tip_text
 
 _REST_MS, _HIDE_CURSOR_MS = 150, 2500
 _VEIL = 0.7
@@ -85,7 +85,7 @@ class LiveView(PageView):
         if deck.pointer and (about_parcel := self._parcel_tip()):
             paint(painter, _card(about_parcel.splitlines(), deck.pointer, style))
         elif deck.hit and deck.pointer and panel:
-            lines = tip_text(panel.scene.topology, deck.hit, panel.playback, self.time_s).splitlines()
+            lines = tip_text(panel.scene.topology, deck.hit.thing, panel.playback, self.time_s).splitlines()
             paint(painter, _card(lines, deck.pointer, style))
         if answer := Answer(deck.message) if deck.message else deck.shown and deck.shown.answer:
             paint(painter, _banner(answer, style))

@@ -13,7 +13,7 @@ from nvexplorer.document.model import Document
 from nvexplorer.document.planning.choice import PlanChart
 from nvexplorer.document.slides import Slide, snapshot
 from nvexplorer.drawing.graphics.shapes import DeviceRef, LinkRef
-from nvexplorer.drawing.slides.blanks import outcome_of
+from nvexplorer.drawing.page.blanks import outcome_of
 from nvexplorer.engine.traffic import Job
 from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import MAX_SIZE_BYTES, format_size, format_time

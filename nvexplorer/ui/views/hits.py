@@ -11,6 +11,7 @@ from nvexplorer.drawing.graphics.geometry import Box, Point
 from nvexplorer.drawing.graphics.shapes import DeviceRef, GroupRef, LinkRef, NoteRef, Ref, StackRef
 from nvexplorer.drawing.layout.bundles import Bundle
 from nvexplorer.drawing.logical.diagram import EdgeRef, LogicalDiagram
+from nvexplorer.drawing.page.tips import Thing
 from nvexplorer.drawing.physical.diagram import PhysicalDiagram
 from nvexplorer.ui.state.workspace import Selection
 
@@ -30,6 +31,10 @@ class Hit:
     def name(self) -> str:
         """The id of what was hit. Links and stacks of switches have none."""
         return "" if isinstance(self.ref, LinkRef | StackRef) else self.ref.id
+
+    @property
+    def thing(self) -> Thing:
+        return self.edge or self.bundle or self.ref
 
     @property
     def selection(self) -> Selection:

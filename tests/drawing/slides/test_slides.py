@@ -14,10 +14,10 @@ from nvexplorer.document.model import Document
 from nvexplorer.document.slides import Slide, snapshot
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Text, flattened
+from nvexplorer.drawing.page.blanks import filled
 from nvexplorer.drawing.page.page import SLIDE
 from nvexplorer.drawing.page.picture import make_picture
 from nvexplorer.drawing.page.poster import poster
-from nvexplorer.drawing.slides.blanks import filled
 from nvexplorer.drawing.slides.compose import page_of, slide_document, slide_page
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.engine.traffic import Algorithm, Collective, Job, Traffic

@@ -4,8 +4,8 @@ from PySide6.QtTest import QTest
 
 from nvexplorer.document.model import View
 from nvexplorer.drawing.graphics.geometry import sample
+from nvexplorer.drawing.page.tips import tip_text
 from nvexplorer.ui.views.hits import hit_at
-from nvexplorer.ui.views.tips import tip_text
 from tests.ui.driving import box_of, click, drag, point, press
 
 KEY = str(list(View).index(View.LOGICAL) + 1)
@@ -19,7 +19,7 @@ def test_an_edge_can_be_pointed_at_and_selected(open_window, qtbot):
     edge = figure.edges.count - 1  # the large circle is drawn last
     middle = canvas.camera.points(sample(figure.cubics, 3)[edge, 1]).tolist()
     ends, topology = set(figure.ends_of(edge)), figure.pattern.topology
-    tip = tip_text(topology, hit_at(canvas.diagram, *middle), context.display.playback, 0.0)
+    tip = tip_text(topology, hit_at(canvas.diagram, *middle).thing, context.display.playback, 0.0)
     assert all(topology.device(end).name in tip for end in ends)
     assert "GB/s" in tip
 

@@ -6,14 +6,15 @@ from nvexplorer.drawing.data.playback import DataPlayback
 from nvexplorer.drawing.diagram.diagram import Diagram
 from nvexplorer.drawing.diagram.playback import Playback
 from nvexplorer.drawing.graphics.geometry import Point
-from nvexplorer.drawing.graphics.shapes import DeviceRef, GroupRef, StackRef
+from nvexplorer.drawing.graphics.shapes import DeviceRef, GroupRef, Ref, StackRef
 from nvexplorer.drawing.layout.bundles import Bundle
 from nvexplorer.drawing.logical.diagram import EdgeRef
 from nvexplorer.drawing.logical.marks import way_of
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.arrays import Floats
 from nvexplorer.support.units import counted, format_percent, format_rate
-from nvexplorer.ui.views.hits import Hit
+
+Thing = Ref | Bundle | EdgeRef  # links have a tip only as the bundle or the edge that they are drawn as
 
 
 def parcel_tip(diagram: Diagram, playback: Playback | None, time_s: float, point: Point) -> str:
@@ -21,23 +22,23 @@ def parcel_tip(diagram: Diagram, playback: Playback | None, time_s: float, point
     return playback.about_parcel(diagram, time_s, *point) if isinstance(playback, DataPlayback) else ""
 
 
-def tip_text(topology: Topology, hit: Hit, playback: Playback | None, time_s: float) -> str:
+def tip_text(topology: Topology, thing: Thing, playback: Playback | None, time_s: float) -> str:
     rates = playback.timeline.rates_bytes_per_s(playback.timeline.segment_at(time_s)) if playback else None
-    if hit.edge:
-        return _about_edge(hit.edge, rates)
-    if hit.bundle:
-        return _about_links(topology, hit.bundle, rates, playback, time_s)
-    if isinstance(hit.ref, GroupRef) and (group := topology.group_by_id.get(hit.ref.id)):
+    if isinstance(thing, EdgeRef):
+        return _about_edge(thing, rates)
+    if isinstance(thing, Bundle):
+        return _about_links(topology, thing, rates, playback, time_s)
+    if isinstance(thing, GroupRef) and (group := topology.group_by_id.get(thing.id)):
         parts = Counter(topology.part(device).name for device in topology.devices_in(group.id))
         return "\n".join([group.label, *(f"{count:,} × {name}" for name, count in list(parts.items())[:6])])
-    if isinstance(hit.ref, StackRef):
-        members = hit.ref.members
+    if isinstance(thing, StackRef):
+        members = thing.members
         down = [name for name in members if topology.device(name).down]
         lines = [f"{len(members)} × {topology.part(members[0]).name}", topology.names(members)]
         return "\n".join([*lines, f"Down: {topology.names(down)}"] if down else lines)
-    if not isinstance(hit.ref, DeviceRef) or hit.ref.id not in topology.index:
+    if not isinstance(thing, DeviceRef) or thing.id not in topology.index:
         return ""
-    device = topology.device(hit.ref.id)
+    device = topology.device(thing.id)
     lines = [f"{topology.name_of(device.id)} · {topology.part(device.id).name}" + (" · down" if device.down else "")]
     counts: Counter[str] = Counter()
     for index in topology.links_at[device.id]:

@@ -1,6 +1,5 @@
 """TP efficiency on any machine for one well-known workload, so that a slide needs to keep no plan."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 from nvexplorer.analysis.facts.summary import facts
@@ -8,8 +7,6 @@ from nvexplorer.analysis.planner.plans import ModelPlan, make_plan
 from nvexplorer.analysis.planner.scaling import ScalingPoint, tp_curve
 from nvexplorer.document.planning.models import presets
 from nvexplorer.document.planning.workload import Layout, Workload
-from nvexplorer.drawing.charts.lines import LineChart
-from nvexplorer.drawing.charts.tp_efficiency import tp_efficiency_chart
 from nvexplorer.hardware.topology import Topology
 
 _MODEL = "llama3-70b"
@@ -21,8 +18,3 @@ def example_curve(topology: Topology) -> tuple[ModelPlan, list[ScalingPoint]]:
     model, gpus = presets()[_MODEL], max(facts(topology).domain_gpus, 1)
     plan = make_plan(topology, Workload(model), Layout(max(tp for tp in model.tp_degrees if tp <= gpus)))
     return plan, tp_curve(plan)
-
-
-def example_chart(topology: Topology) -> LineChart:
-    """No point is singled out: nobody chose a degree here."""
-    return replace(tp_efficiency_chart(*example_curve(topology)), spot=None)

@@ -12,10 +12,10 @@ from functools import lru_cache
 from msgspec import structs
 
 from nvexplorer.analysis.facts.summary import Facts, facts
+from nvexplorer.analysis.planner.example import example_curve
 from nvexplorer.document.files.references import with_topology
 from nvexplorer.document.files.systems import load_system, systems
 from nvexplorer.document.model import Document
-from nvexplorer.drawing.charts.tp_example import example_curve
 from nvexplorer.engine.outcome import JobResult, Outcome
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.engine.traffic import Algorithm, Collective, Traffic

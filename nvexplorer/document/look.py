@@ -63,6 +63,9 @@ class Look(Record, frozen=True):
     cover: bool = False  # lay a slide out as a title page
     show: Show = Show.LOAD  # how busy the links are, or the data itself
     chunk: Index | None = None  # follow this chunk of the data
+    hidden_annotations: tuple[str, ...] = ()
+    hidden_parts: tuple[str, ...] = ()  # devices and groups that are left out with their links, and keep their room
+    zoomed_to: tuple[str, ...] = ()  # devices and groups that fill the frame, with only what they are linked to
 
     @property
     def shows_data(self) -> bool:

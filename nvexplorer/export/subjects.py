@@ -1,6 +1,6 @@
 """What can be exported: a diagram or a part of it, a slide, or any other page."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -10,7 +10,8 @@ from nvexplorer.drawing.diagram.overlay import Focus
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Named, PagePart, Shape, Text
 from nvexplorer.drawing.graphics.style import LABEL_PX, Style
-from nvexplorer.drawing.layout.layers import shown_devices, with_far_ends
+from nvexplorer.drawing.layout.layers import with_far_ends
+from nvexplorer.drawing.layout.regions import region_of
 from nvexplorer.drawing.layout.scene import Scene
 from nvexplorer.drawing.page.page import SLIDE, Page, page_size
 from nvexplorer.drawing.page.picture import Picture
@@ -19,14 +20,12 @@ from nvexplorer.drawing.slides.compose import slide_document, slide_page
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.hardware.topology import GroupKind
 from nvexplorer.painting.fonts import style_for
-from nvexplorer.support.errors import InputError
 
 MakePage = Callable[[Style, tuple[float, float]], Page]
 
 _MOST_GPUS_IN_A_ROW = 16
 _SNUG_PX = 20.0
 _ANY_PAGE_GREY = "#757575"  # it has a contrast of 4.5 with both white and black
-_LEAST_SHARE_SHOWN = 0.3  # of the scene's height, so that one device does not fill a page
 
 
 class Subject(Protocol):
@@ -124,26 +123,6 @@ def zoomed_to(picture: Picture, names: Sequence[str]) -> DiagramSubject:
             scene = replace(scene, document=plain, view=view, layers=frozenset(Layer))
             return DiagramSubject(replace(picture, panel=replace(picture.panel, scene=scene)), document)
     return DiagramSubject(replace(picture, panel=replace(picture.panel, scene=scene, subject=region_of(scene, names))))
-
-
-def region_of(scene: Scene, names: Collection[str], more: Iterable[Box] = ()) -> Box:
-    """A box round some devices, groups and annotations, in the scene's units."""
-    notes = {note.id: Box.spanning(note.start, note.end) for note in scene.document.annotations}
-    shown = scene.topology.index if scene.view is View.PHYSICAL else shown_devices(scene.topology, scene.layers)
-    drawn = (name for name in names if name in shown or name not in scene.topology.index)
-    boxes = [box for name in drawn if (box := notes.get(name) or scene.locate(name))]
-    if not boxes:
-        raise InputError("None of that is drawn in this view. Show its layer, or choose another view.")
-    if scene.for_data and len(boxes) == 1 and scene.level.arrangement.containers.keys() & names:
-        # There a node's box is tall, to hold buffers, and the diagram inside takes only its middle.
-        return region_of(scene, [device for name in names for device in scene.topology.devices_in(name)], more)
-    box = Box.around([*boxes, *more])
-    box = box.grown(0.04 * max(box.width, box.height))
-    if any(group.kind is GroupKind.NODE and group.id in names for group in scene.topology.groups):
-        # a node holds a diagram, which needs the whole frame, and tags above for its uplinks
-        return box.padded(top=0.04 * box.height, bottom=-0.04 * box.height)
-    room = min(_LEAST_SHARE_SHOWN * scene.bounds.height, 3 * min(part.height for part in boxes))
-    return box.grown(0, max(0.0, room - box.height) / 2)
 
 
 def _style(options: ExportOptions) -> Style:

@@ -12,11 +12,12 @@ from nvexplorer.cli import main
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.look import Look
 from nvexplorer.drawing.graphics.shapes import Text, flattened
+from nvexplorer.drawing.layout.regions import region_of
 from nvexplorer.drawing.page.picture import make_picture
 from nvexplorer.export.formats import Format
 from nvexplorer.export.options import ExportOptions, size_named
 from nvexplorer.export.stills import picture_of
-from nvexplorer.export.subjects import DiagramSubject, region_of, zoomed_to
+from nvexplorer.export.subjects import DiagramSubject, zoomed_to
 from nvexplorer.painting.fonts import style_for
 from nvexplorer.support.errors import InputError
 from tests.drawing.inspection import contrast, within

@@ -10,11 +10,12 @@ from PIL import Image, ImageFilter
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.files.writing import dump_document
 from nvexplorer.drawing.graphics.shapes import Curves, Marks, Text, flattened
+from nvexplorer.drawing.layout.regions import region_of
 from nvexplorer.drawing.page.picture import Picture
 from nvexplorer.export.formats import Format
 from nvexplorer.export.options import PRESETS, ExportOptions
 from nvexplorer.export.stills import picture_of
-from nvexplorer.export.subjects import DiagramSubject, part_of, region_of
+from nvexplorer.export.subjects import DiagramSubject, part_of
 from nvexplorer.importers.sources import open_data
 from tests.export.subjects import INTER, NOTES, diagram, slides, subject_of, talk
 

@@ -103,7 +103,7 @@ class Diagram:
         shapes: list[Shape] = []
         for visible, strokes in zip(self.levels, self.strokes, strict=True):
             if self.only is None:
-                shapes += groups.backdrop(visible, self.style, self.viewport)
+                shapes += groups.backdrop(visible, self.style, self.viewport, self._left_out)
             missing = [pair for pair in self.overlay.missing if all(map(self.shows, pair))]
             shapes += annotations.missing_links(visible, missing, self.style)
             shapes.append(Named("links", stroke_shapes(strokes, self.overlay, self.style.theme, self.only is not None)))
@@ -220,6 +220,10 @@ class Diagram:
     def _closed_groups(self) -> list[str]:
         return [name for boxes in self.boxes for name in boxes if name in self.scene.topology.group_by_id]
 
+    @property
+    def _left_out(self) -> frozenset[str]:
+        return self.without.devices if self.without else frozenset()
+
     def _wanted(self, bundles: Bundles) -> Flags | None:
         count = len(self.scene.topology.links)
         if self.only is not None:
@@ -257,7 +261,11 @@ class Diagram:
         if self.only is not None:
             return [], 0
         topology, style, labels = self.scene.topology, self.style, self._placer()
-        shapes = [shape for visible in self.levels for shape in groups.titles(visible, style, labels, self.captioned)]
+        shapes = [
+            shape
+            for visible in self.levels
+            for shape in groups.titles(visible, style, labels, self.captioned, self._left_out)
+        ]
         shapes += badges.fault_badges(topology, self.strokes, style, labels)
         for visible in self.levels:
             shapes += annotations.missing_badges(visible, list(self.overlay.missing), style, labels)

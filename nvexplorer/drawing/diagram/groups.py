@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Collection
 from itertools import chain
 
 import numpy as np
@@ -31,7 +32,7 @@ _MOST_CELLS = 96
 _MOST_ON_LEADERS = 4  # titles of one level; more would be a thicket, and are left out
 
 
-def backdrop(visible: VisibleLevel, style: Style, viewport: Box) -> list[Shape]:
+def backdrop(visible: VisibleLevel, style: Style, viewport: Box, hidden: Collection[str] = ()) -> list[Shape]:
     """What lies under the links of one level."""
     level, camera, theme = visible.level, visible.camera, style.theme
     shapes: list[Shape] = []
@@ -41,7 +42,7 @@ def backdrop(visible: VisibleLevel, style: Style, viewport: Box) -> list[Shape]:
         shapes.append(Rect(box, min(box.width * 0.03, 16), fill, theme.edge, 1.2))
     for name, outline in level.outlines.items():
         box = camera.box(outline.box)
-        if box.overlaps(viewport):
+        if box.overlaps(viewport) and name not in hidden:
             depth = sum(group.id in level.outlines for group in level.topology.ancestors(name)) + (
                 level.aspect is not None
             )
@@ -61,7 +62,9 @@ def bar_shapes(visible: VisibleLevel, style: Style) -> list[Shape]:
     return [Named("bar", [Rect(box.grown(0, 1), box.height / 3, theme.raised, theme.load[0], 1.2)])]
 
 
-def titles(visible: VisibleLevel, style: Style, labels: Labels, on_leaders: bool) -> list[Shape]:
+def titles(
+    visible: VisibleLevel, style: Style, labels: Labels, on_leaders: bool, hidden: Collection[str] = ()
+) -> list[Shape]:
     """The names of the open groups of a level, and its captions, where there is room for them."""
     level, camera, theme = visible.level, visible.camera, style.theme
     shapes: list[Shape] = []
@@ -77,6 +80,8 @@ def titles(visible: VisibleLevel, style: Style, labels: Labels, on_leaders: bool
                 [style.elided_in_middle(level.container.label, 1, 14)], beside(box.grown(-4)), style
             )
     for name, outline in level.outlines.items():
+        if name in hidden:
+            continue
         if outline.title_side:
             box = camera.box(outline.box)
             on_screen = outline._replace(title_height=outline.title_height * camera.scale)

@@ -40,6 +40,7 @@ class Panel:
     faded: bool = False  # in paler colours, under a highlighted part
     weight: float | None = None  # of its strokes, as a multiple of the standard scale; by default, what fits
     margins: tuple[float, float] = (0.0, 0.0)  # kept free above and below, and on the right, for labels on leaders
+    without: Focus | None = None  # a part that is left out, and keeps its room
 
     @property
     def clip(self) -> Box | None:
@@ -68,6 +69,7 @@ class Panel:
             style,
             overlay,
             self.only,
+            self.without,
             captioned=self.captioned,
             given_weight=self.weight,
             clipped=self.subject is not None,

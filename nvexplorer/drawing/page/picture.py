@@ -1,5 +1,6 @@
 """Turns a look, a document and an outcome into a picture. The fields of a `Look` take effect here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from nvexplorer.analysis.facts.summary import coherent_regions
@@ -10,6 +11,7 @@ from nvexplorer.drawing.diagram.overlay import Focus, Overlay, Region, RegionKin
 from nvexplorer.drawing.diagram.playback import Playback
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.layout.layers import default_layers, without_idle
+from nvexplorer.drawing.layout.regions import region_of
 from nvexplorer.drawing.layout.scene import Scene
 from nvexplorer.drawing.logical.scene import LogicalScene
 from nvexplorer.drawing.page import words
@@ -17,6 +19,7 @@ from nvexplorer.drawing.page.page import SLIDE, Panel
 from nvexplorer.drawing.physical.scene import PhysicalScene
 from nvexplorer.engine.outcome import Outcome
 from nvexplorer.hardware.topology import Topology
+from nvexplorer.support.errors import InputError
 
 _SMALL_FRAME_PX = 900.0
 
@@ -53,6 +56,8 @@ class Picture:
     def panels(self, viewport: Box) -> list[Panel]:
         """For a page: the panel, or else a faded one under its highlighted part."""
         panel = replace(self.panel, viewport=viewport, scene=self._scene_for(viewport))
+        if self.look.zoomed_to and not isinstance(panel.scene, LogicalScene | PhysicalScene):
+            panel = _zoomed(panel, self.look.zoomed_to)
         if panel.only or not (highlight := self.highlight):
             return [panel]
         return [replace(panel, faded=True), replace(panel, only=highlight)]
@@ -95,8 +100,40 @@ def make_picture(look: Look, document: Document, outcome: Outcome | None, marks:
         _playback(look, topology, outcome) if outcome else None,
         replace(marks or Overlay(), regions=_regions(look, topology)),
         Box.spanning(*look.camera) if look.camera else None,
+        without=_hidden(look, topology),
     )
     return Picture(panel, look)
+
+
+def _hidden(look: Look, topology: Topology) -> Focus | None:
+    devices = _devices_of(look.hidden_parts, topology)
+    names = devices | _groups_within(devices, topology) | set(look.hidden_annotations)
+    return Focus(frozenset(names), Focus.on(topology, devices).links) or None
+
+
+def _zoomed(panel: Panel, names: Sequence[str]) -> Panel:
+    """The camera on some devices and groups. All else is left out, but for their links and where those lead."""
+    topology, hidden = panel.scene.topology, panel.without or Focus()
+    try:
+        subject = region_of(panel.scene, [name for name in names if _devices_of([name], topology)])
+    except InputError:
+        return panel
+    kept = Focus.on(topology, _devices_of(names, topology))
+    others = topology.index.keys() - kept.devices
+    without = Focus(
+        hidden.devices | others | _groups_within(others, topology),
+        hidden.links | frozenset(range(len(topology.links))) - kept.links,
+    )
+    return replace(panel, subject=subject, without=without, weight=None)
+
+
+def _devices_of(names: Sequence[str], topology: Topology) -> set[str]:
+    return {device for name in names for device in topology.devices_in(name) if device in topology.index}
+
+
+def _groups_within(devices: set[str], topology: Topology) -> set[str]:
+    around = {group.id for device in devices for group in topology.ancestors(device)}
+    return {name for name in around if devices.issuperset(topology.devices_in(name))}
 
 
 def _playback(look: Look, topology: Topology, outcome: Outcome) -> Playback:

@@ -170,7 +170,7 @@ class PhysicalDiagram(Diagram):
 
     @property
     def _is_drafted_out(self) -> bool:
-        return self.draft and bool(self.scene.way)
+        return self.draft and bool(self.scene.way) and not self.scene.alone
 
     @cached_property
     def _down(self) -> frozenset[str]:
@@ -191,7 +191,7 @@ class PhysicalDiagram(Diagram):
     @cached_property
     def _guide(self) -> tuple[Floats, Floats] | None:
         """From where a thing belongs to where it has been drawn out to, unless a row of racks is in the way."""
-        if not self.scene.way or self.only is not None or self.draft:
+        if not self.scene.way or self.scene.alone or self.only is not None or self.draft:
             return None
         context, (name, sight, camera, _) = self.exhibits
         if sum(tag.side is None for tag in context.sight.model.tags) > 1:

@@ -51,12 +51,15 @@ class PhysicalScene(Scene):
 
     way: tuple[str, ...] = ()
     turn: tuple[float, float] = (0.0, 0.0)
+    alone: bool = False  # what has been drawn out fills the picture
 
     @classmethod
     def like(cls, scene: Scene, look: Look) -> "PhysicalScene":
         """The whole machine is there, so a layer is drawn unless it was switched off."""
         same = {field.name: getattr(scene, field.name) for field in fields(Scene)}
         same["layers"] = frozenset(Layer).difference(look.hidden_layers)
+        if look.zoomed_to and (way := way_to(scene.topology, look.zoomed_to[0])):
+            return cls(**same, way=way, turn=look.turn, alone=True)
         return cls(**same, way=way_to(scene.topology, look.opened or ""), turn=look.turn)
 
     @cached_property
@@ -84,6 +87,8 @@ class PhysicalScene(Scene):
         """A rack with nothing drawn out stands beside its spine. Brackets need a margin at the left of a rack."""
         *outer, name = ("", *self.way)
         model = _model(self.topology, name, "", self.layers)
+        if self.alone:
+            return [_Stand(name, model, *_ALONE, model.callouts)]
         if outer:
             context = _model(self.topology, outer[-1], name, self.layers)
             brackets = _brackets(context)

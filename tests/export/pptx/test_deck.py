@@ -9,12 +9,13 @@ from pptx.enum.shapes import MSO_SHAPE_TYPE
 
 from nvexplorer.drawing.graphics.geometry import Box, line
 from nvexplorer.drawing.graphics.shapes import Curves
+from nvexplorer.drawing.layout.regions import region_of
 from nvexplorer.drawing.page.picture import Picture
 from nvexplorer.export.files import export
 from nvexplorer.export.formats import Format
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.pptx.cropping import cropped
-from nvexplorer.export.subjects import DiagramSubject, region_of
+from nvexplorer.export.subjects import DiagramSubject
 from tests.export.subjects import NOTES, diagram, slides
 
 EMU_PER_UNIT = 6350  # 1920 units on 13.33 inches of 914,400

@@ -3,7 +3,6 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from nvexplorer.cli.output import progress_line
@@ -61,7 +60,7 @@ def picture_options(args: argparse.Namespace) -> ExportOptions:
         embed=not args.no_embed,
         outlines=args.outlines,
         animated=args.animate,
-        length_s=LOOP_S if args.seconds is None else args.seconds,
+        length_s=args.seconds,
         fps=args.fps,
     )
 
@@ -71,9 +70,6 @@ def write_pictures(subjects: Sequence["Subject"], args: argparse.Namespace) -> N
 
     options = picture_options(args)
     with progress_line():
-        if args.seconds is None and (options.animated or options.format.abilities.is_movie):
-            page = subjects[0].page(options)
-            options = replace(options, length_s=page.loop_s + page.rest_s)
         paths = export(subjects, args.output, options)
     if options.for_any_page:
         print(

@@ -10,13 +10,14 @@ from nvexplorer.export.subjects import Subject
 from nvexplorer.support.atomic_files import replacing
 from nvexplorer.support.progress import report
 
-# A format without pages is given one subject. The path is a temporary file's: its suffix and folder mean nothing.
+# Unless one file holds them all, a writer is given one subject.
+# The path is a temporary file's: its suffix and folder mean nothing.
 Writer = Callable[[Sequence[Subject], Path, ExportOptions], None]
 
 
 def paths_for(path: Path, count: int, options: ExportOptions) -> list[Path]:
     """`path` itself if it can hold all the pages, or else `name-01.png` and so on."""
-    if count == 1 or options.format.has_pages:
+    if count == 1 or options.is_one_file:
         return [path]
     digits = max(2, len(str(count)))
     return [path.with_name(f"{path.stem}-{number:0{digits}}{path.suffix}") for number in range(1, count + 1)]
@@ -27,7 +28,7 @@ def export(subjects: Sequence[Subject], path: Path, options: ExportOptions) -> l
     write: Writer = pkgutil.resolve_name(f"{__package__}.{options.format.abilities.writer}")
     paths = paths_for(path, len(subjects), options)
     with replacing(paths) as temporaries:
-        if options.format.has_pages:
+        if options.is_one_file:
             write(subjects, temporaries[0], options)
         else:
             for index, (subject, temporary) in enumerate(zip(subjects, temporaries, strict=True)):

@@ -22,6 +22,8 @@ class Abilities:
     can_outline_text: bool = False
     can_be_animated: bool = False  # if asked; a movie always is
     is_movie: bool = False
+    can_be_joined: bool = False
+    takes_template: bool = False
     usual_fps: int = 30
     most_fps: int = 60
     needs_even_sides: bool = False

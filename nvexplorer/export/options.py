@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from nvexplorer.drawing.diagram.playback import LOOP_S
 from nvexplorer.drawing.graphics.style import LABEL_PX
-from nvexplorer.drawing.page.page import page_size
+from nvexplorer.drawing.page.page import Page, page_size
 from nvexplorer.export.formats import Abilities, Format
 from nvexplorer.support.errors import InputError
 
@@ -66,7 +65,8 @@ def size_named(text: str, dpi: int | None = None) -> Preset:
 
 @dataclass(frozen=True)
 class ExportOptions:
-    """Without a `dpi` the picture has a slide's printed size. `length_s` is how long one run of the traffic plays.
+    """Without a `dpi` the picture has a slide's printed size. `length_s` is how long one run of the traffic plays;
+    without it, each page takes the time that it needs. With `joined`, the pages make one movie.
 
     A transparent picture that is `for_any_page` has its heading and keys in a grey that reads on light and on dark.
     """
@@ -83,10 +83,12 @@ class ExportOptions:
     embed: bool = True
     outlines: bool = False
     animated: bool = False
-    length_s: float = LOOP_S
+    length_s: float | None = None
     fps: int | None = None
     cropped: bool = False
     for_any_page: bool = False
+    joined: bool = False
+    template: str = ""  # the path of a deck to start from
 
     def __post_init__(self) -> None:
         self._check_size()
@@ -103,7 +105,14 @@ class ExportOptions:
         if self.animated and not (abilities.can_be_animated or abilities.is_movie):
             able = _formats_that(lambda other: other.can_be_animated or other.is_movie)
             raise InputError(f"{name} cannot be animated. Use {able}.")
-        _check_range("A length", self.length_s, *LENGTH_RANGE_S, "seconds")
+        if self.joined and not abilities.can_be_joined:
+            able = _formats_that(lambda other: other.can_be_joined)
+            raise InputError(f"{name} cannot be one movie of a talk. Use {able}.")
+        if self.template and not abilities.takes_template:
+            able = _formats_that(lambda other: other.takes_template)
+            raise InputError(f"{name} cannot start from a template. Use {able}.")
+        if self.length_s is not None:
+            _check_range("A length", self.length_s, *LENGTH_RANGE_S, "seconds")
         _check_range("A rate", self.frames_per_s, 1, abilities.most_fps, "frames a second")
 
     def _check_size(self) -> None:
@@ -132,8 +141,12 @@ class ExportOptions:
         return self.format.abilities.usual_fps if self.fps is None else self.fps
 
     @property
-    def frame_count(self) -> int:
-        return max(1, round(self.length_s * self.frames_per_s))
+    def is_one_file(self) -> bool:
+        """Whether one file holds all the pages."""
+        return self.format.has_pages or self.joined
+
+    def loop_s(self, page: Page) -> float:
+        return self.length_s or page.loop_s + page.rest_s
 
     @property
     def size_pt(self) -> tuple[float, float]:

@@ -23,7 +23,7 @@ Pixels = NDArray[np.uint8]  # rows, columns, red green blue
 
 class Frames:
     def __init__(self, page: Page, options: ExportOptions) -> None:
-        self._page, self._count = page, options.frame_count
+        self._page, self._count = page, max(1, round(options.loop_s(page) * options.frames_per_s))
         self._raster = RasterPage.of(page, options.width_px / page.width, 0.0)
 
     def __iter__(self) -> Iterator[Pixels]:

@@ -111,10 +111,8 @@ class ExportDialog(QDialog):
         self._slide = Choice("Slide", self._refresh, compact=True).offer(dict(enumerate(slides or ())), slide)
         self.preview = Preview(context)
         start, playback = remembered(context.preferences.store), context.display.playback
-        # The data view needs the time that its steps take, which is no length to remember for other pictures.
-        self._kept_length_s = start.length_s if playback and playback.rest_s else None
-        if playback and playback.rest_s:
-            start = replace(start, length_s=round(playback.loop_s + playback.rest_s, 1))
+        if playback and playback.rest_s:  # the data view needs the time that its steps take
+            start = replace(start, length_s=None)
         self.form = ExportForm(start, [("Export", self._what), ("Slide", self._slide)])
         self.form.setFixedWidth(_FORM_WIDTH_PX)
         self.form.show_row(self._what, len(kinds) > 1)
@@ -223,7 +221,7 @@ class ExportDialog(QDialog):
             self._finish(options)
 
     def _finish(self, options: ExportOptions) -> None:
-        remember(self._context.preferences.store, replace(options, length_s=self._kept_length_s or options.length_s))
+        remember(self._context.preferences.store, options)
         self.accept()
 
     def _leave(self) -> None:
@@ -240,5 +238,5 @@ def _outlook(options: ExportOptions, count: int) -> str:
     if count > 1:
         return f"{count} numbered {abilities.label} files"
     if abilities.is_movie:
-        return f"{counted(options.frame_count, 'frame')}, one run of the traffic"
+        return "One run of the traffic, as a loop"
     return f"One {abilities.label} file"

@@ -54,7 +54,8 @@ class ExportForm(QWidget):
         self._dpi.setSpecialValueText("Auto DPI")
         self._printed = label(role="dim")
         self._theme = Choice("Theme", self._settle).offer({name: name.title() for name in themes()}, start.theme)
-        self._length = number_field("Length", start.length_s, self._settle, *LENGTH_RANGE_S, 1, " s")
+        self._length = number_field("Length", start.length_s or 0, self._settle, 0, LENGTH_RANGE_S[1], 1, " s")
+        self._length.setSpecialValueText("Auto length")
         self._fps = number_field("Frames a second", start.frames_per_s, self._settle, 1, 60, suffix=" fps", step=5)
 
         def switch(text: str, checked: bool, tip: str = "") -> QCheckBox:
@@ -114,7 +115,7 @@ class ExportForm(QWidget):
             embed=self._embed.isChecked(),
             outlines=self._outlines.isChecked() and abilities.can_outline_text,
             animated=self._is_animated,
-            length_s=self._length.value(),
+            length_s=self._length.value() or None,
             fps=round(self._fps.value()) if abilities.is_movie else None,
             cropped=self._cropped.isChecked() and abilities.can_be_cropped,
         )

@@ -5,9 +5,10 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from nvexplorer.cli.output import progress_line
+from nvexplorer.cli.output import printable, progress_line
+from nvexplorer.document.brand import Brand
 from nvexplorer.drawing.diagram.playback import LOOP_S
-from nvexplorer.drawing.graphics.theme import themes
+from nvexplorer.drawing.graphics.theme import Theme, load_theme, theme_of, themes
 from nvexplorer.export.formats import Format
 from nvexplorer.export.options import PRESETS, ExportOptions, size_named
 from nvexplorer.support.errors import InputError
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 def add_picture_options(parser: argparse.ArgumentParser, group: argparse._ArgumentGroup) -> None:
     """`group` has the command's own `--output`."""
     add = group.add_argument
-    add("--theme", choices=list(themes()), help="default: dark")
+    add("--theme", help=f"{', '.join(themes())} or a .toml file (default: the document's brand, or dark)")
     add(
         "--resolution",
         default="1080p",
@@ -41,10 +42,8 @@ def add_picture_options(parser: argparse.ArgumentParser, group: argparse._Argume
     add("--fps", type=int, help="frames a second (default: 20 for GIF, 30 for MP4)")
 
 
-def picture_options(args: argparse.Namespace) -> ExportOptions:
-    size, theme = size_named(args.resolution, args.dpi), args.theme or args.lies_on or "dark"
-    if args.lies_on and themes()[theme].is_dark != (args.lies_on == "dark"):
-        raise InputError(f"The {theme} theme would not read on a {args.lies_on} page. Leave out --theme or --lies-on.")
+def picture_options(args: argparse.Namespace, brand: Brand | None = None) -> ExportOptions:
+    size, theme = size_named(args.resolution, args.dpi), _theme(args, brand)
     return ExportOptions(
         Format.of(args.output),
         size.width_px,
@@ -52,7 +51,7 @@ def picture_options(args: argparse.Namespace) -> ExportOptions:
         size.dpi,
         theme,
         transparent=args.transparent or bool(args.lies_on),
-        for_any_page=args.transparent and not (args.theme or args.lies_on),
+        for_any_page=args.transparent and not (args.theme or args.lies_on or brand),
         cropped=args.crop,
         title=not args.no_title,
         legend=not args.no_legend,
@@ -65,10 +64,26 @@ def picture_options(args: argparse.Namespace) -> ExportOptions:
     )
 
 
-def write_pictures(subjects: Sequence["Subject"], args: argparse.Namespace) -> None:
-    from nvexplorer.export.files import export
+def _theme(args: argparse.Namespace, brand: Brand | None) -> Theme:
+    def suits(theme: Theme) -> bool:
+        return not args.lies_on or theme.is_dark == (args.lies_on == "dark")
 
-    options = picture_options(args)
+    if not args.theme:
+        return theme_of(brand) if brand and suits(theme_of(brand)) else themes()[args.lies_on or "dark"]
+    if not suits(theme := load_theme(args.theme)):
+        raise InputError(
+            f"The {args.theme} theme would not read on a {args.lies_on} page. Leave out --theme or --lies-on."
+        )
+    return theme
+
+
+def write_pictures(subjects: Sequence["Subject"], args: argparse.Namespace, brand: Brand | None) -> None:
+    from nvexplorer.export.files import export
+    from nvexplorer.painting.fonts import font_notice
+
+    options = picture_options(args, brand)
+    if notice := font_notice(options.theme):
+        print(printable(notice), file=sys.stderr)
     with progress_line():
         paths = export(subjects, args.output, options)
     if options.for_any_page:

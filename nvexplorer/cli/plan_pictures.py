@@ -58,7 +58,7 @@ def draw_plan(document: Document, plan: ModelPlan, args: argparse.Namespace) -> 
         machines = [document, *([_rival(args.versus, document, plan)] if args.versus else [])]
         is_step = choice.chart is PlanChart.STEP
         picture = step_picture(machines, choice, args.moment) if is_step else plan_chart(document, choice)
-    write_pictures([PageSubject(picture.page)], args)
+    write_pictures([PageSubject(picture.page)], args, document.brand)
     return 0
 
 

@@ -87,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
     with progress_line():
         slides: list[Subject] = [SlideSubject(document, index) for index in indices]
         subjects = slides or [_diagram(args, document)]
-    write_pictures(subjects, args)
+    write_pictures(subjects, args, document.brand)
     return 0
 
 

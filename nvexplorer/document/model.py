@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from msgspec import Meta
 
+from nvexplorer.document.brand import Brand
 from nvexplorer.document.measurements import Measurements
 from nvexplorer.document.survey import Assumption, Survey
 from nvexplorer.engine.traffic import Traffic
@@ -25,7 +26,6 @@ MAX_QUOTE = 1e12
 MAX_VARIANTS = 12
 
 Label = Annotated[str, Meta(max_length=MAX_LABEL_CHARACTERS)]
-Colour = Annotated[str, Meta(pattern="^#[0-9a-fA-F]{6}$", max_length=7)]
 Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Position = tuple[Coordinate, Coordinate]
 
@@ -161,6 +161,7 @@ class Document:
     quotes: Mapping[str, Quote] = field(default_factory=dict)
     parked: frozenset[str] = frozenset()
     bends: Mapping[View, Mapping[str, Position]] = field(default_factory=dict)
+    brand: Brand | None = None
 
     @property
     def traffic(self) -> Traffic:

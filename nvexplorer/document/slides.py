@@ -46,7 +46,9 @@ class Slide:
 
 def snapshot(document: Document, traffic: Traffic | None = None) -> Document:
     """Only the machine, and one traffic: by default the active one."""
-    return replace(document, scenarios=(traffic or document.traffic,), active_scenario=0, slides=(), variants=())
+    return replace(
+        document, scenarios=(traffic or document.traffic,), active_scenario=0, slides=(), variants=(), brand=None
+    )
 
 
 def check_talk(slides: Sequence[Slide], variants: Sequence[Variant] = ()) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from nvexplorer.drawing.graphics.geometry import Box, sample
-from nvexplorer.drawing.graphics.shapes import Curves, Marks, Named, Polyline, Ramp, Rect, Shape, Text
+from nvexplorer.drawing.graphics.shapes import Curves, Image, Marks, Named, Polyline, Ramp, Rect, Shape, Text
 from nvexplorer.drawing.page.page import Page
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.support.arrays import Floats
@@ -30,7 +30,7 @@ def _extent(shape: Shape) -> Box | None:
             return _shared(box, shape.clip) if box and shape.clip else box
         case Text():
             return shape.box if shape.text else None
-        case Rect() | Ramp():
+        case Rect() | Ramp() | Image():
             return shape.box
         case Curves():
             return _around(sample(shape.cubics, 17).reshape(-1, 2), shape.width / 2)

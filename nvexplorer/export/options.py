@@ -2,10 +2,15 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nvexplorer.drawing.graphics.style import LABEL_PX
+<<<<<<< HEAD
 from nvexplorer.drawing.page.page import Page, page_size
+=======
+from nvexplorer.drawing.graphics.theme import Theme, themes
+from nvexplorer.drawing.page.page import page_size
+>>>>>>> d5f6e43 (Keep images and a brand in the document, and paint and write them)
 from nvexplorer.export.formats import Abilities, Format
 from nvexplorer.support.errors import InputError
 
@@ -75,7 +80,7 @@ class ExportOptions:
     width_px: int = 1920
     height_px: int = 1080
     dpi: int | None = None
-    theme: str = "dark"
+    theme: Theme = field(default_factory=lambda: themes()["dark"])
     transparent: bool = False
     title: bool = True
     legend: bool = True

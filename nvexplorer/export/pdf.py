@@ -47,8 +47,8 @@ def write_pdf(subjects: Sequence[Subject], path: Path, options: ExportOptions) -
     path.write_bytes(buffer.data().data())
 
 
-def _searchable_font(weight: int) -> QFont:
+def _searchable_font(weight: int, family: str) -> QFont:
     """Inter raises a hyphen between capitals by swapping in a glyph that Qt cannot map back to its character."""
-    result = font(weight)
+    result = font(weight, family=family)
     result.setFeature(QFont.Tag("calt"), 0)
     return result

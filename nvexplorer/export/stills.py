@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage
 
 from nvexplorer.document.files.writing import dump_document
@@ -17,6 +16,7 @@ from nvexplorer.export.subjects import Subject
 from nvexplorer.export.svg.motion import moving_elements
 from nvexplorer.export.svg.writer import SvgWriter
 from nvexplorer.importers.readers.pictures import PNG_KEYWORD
+from nvexplorer.painting.images import png_bytes
 from nvexplorer.painting.painter import painted
 from nvexplorer.support.progress import report
 
@@ -38,11 +38,9 @@ def image_of(page: Page, options: ExportOptions) -> QImage:
 
 
 def png_of(page: Page, options: ExportOptions, source: bytes | None = None) -> bytes:
-    image, buffer = image_of(page, options), QBuffer()
+    image = image_of(page, options)
     report("Compressing", 1.0)
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    image.save(buffer, "PNG")  # type: ignore[call-overload]
-    data = bytes(buffer.data().data())
+    data = png_bytes(image)
     if not source:
         return data
     chunk = b"zTXt" + PNG_KEYWORD + b"\0\0" + zlib.compress(source, 9)

@@ -1,15 +1,16 @@
-"""Inter, from its package, so that pictures come out the same everywhere."""
+"""Inter, from its package, so that pictures come out the same everywhere; or a theme's own installed font."""
 
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from importlib.resources import files
 from itertools import pairwise
 
+from msgspec import structs
 from PySide6.QtCore import QLoggingCategory, QPointF, QTextBoundaryFinder
 from PySide6.QtGui import QFont, QFontDatabase, QFontMetricsF, QGuiApplication, QPainterPath
 
 from nvexplorer.drawing.graphics.scripts import Boundary
-from nvexplorer.drawing.graphics.style import Style
-from nvexplorer.drawing.graphics.theme import themes
+from nvexplorer.drawing.graphics.style import MeasureText, Style
+from nvexplorer.drawing.graphics.theme import Theme, themes
 from nvexplorer.painting.truetype import with_family
 
 # Asked for "Inter", Qt prefers a copy installed on the system, which may be another version and have no weight axis.
@@ -33,25 +34,52 @@ def load_fonts() -> None:
     QFontDatabase.addApplicationFontFromData(with_family(inter, FAMILY))
 
 
-def font(weight: int = 400, size_px: int = REFERENCE_PX) -> QFont:
+@cache
+def installed_families() -> dict[str, str]:
+    """The families that a theme can use besides Inter, by their names in lower case."""
     load_fonts()
-    result = QFont(FAMILY)
+    usable = (name for name in QFontDatabase.families() if not QFontDatabase.isPrivateFamily(name))
+    return {name.casefold(): name for name in usable if name not in (FAMILY, "Inter")}
+
+
+def family_of(theme: Theme) -> str:
+    """The font that the theme's text is really set in."""
+    return installed_families().get(theme.font.casefold(), "Inter") if theme.font else "Inter"
+
+
+def font_notice(theme: Theme) -> str:
+    """A sentence if the theme's font is missing."""
+    is_missing = theme.font.casefold() not in ("", family_of(theme).casefold())
+    return f"The font {theme.font} is not installed here, so Inter stands in for it." if is_missing else ""
+
+
+def font(weight: int = 400, size_px: int = REFERENCE_PX, family: str = "") -> QFont:
+    load_fonts()
+    result = QFont([family, FAMILY] if family else FAMILY)
     result.setPixelSize(size_px)
     result.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     result.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
-    result.setVariableAxis(QFont.Tag("wght"), weight)  # setWeight would thicken the regular cut instead
+    if family:
+        result.setWeight(QFont.Weight(cut_of(weight)))
+    else:
+        result.setVariableAxis(QFont.Tag("wght"), weight)  # setWeight would thicken the regular cut instead
     return result
 
 
+def cut_of(weight: int) -> int:
+    """Other fonts are set in regular and bold alone, which every program and nearly every family has."""
+    return 700 if weight >= 600 else 400
+
+
 @lru_cache(maxsize=8192)
-def measure(text: str, weight: int) -> float:
-    return QFontMetricsF(font(weight)).horizontalAdvance(text) / REFERENCE_PX
+def measure(text: str, weight: int, family: str = "") -> float:
+    return QFontMetricsF(font(weight, family=family)).horizontalAdvance(text) / REFERENCE_PX
 
 
-def outline(text: str, weight: int) -> QPainterPath:
+def outline(text: str, weight: int, family: str = "") -> QPainterPath:
     """The glyphs of `text` at the reference size, starting at the origin on its baseline."""
     path = QPainterPath()
-    path.addText(QPointF(), font(weight), text)
+    path.addText(QPointF(), font(weight, family=family), text)
     return path
 
 
@@ -63,5 +91,14 @@ def split(text: str, boundary: Boundary) -> tuple[str, ...]:
     return tuple(utf16[start:end].decode("utf-16-le", "surrogatepass") for start, end in pairwise(cuts))
 
 
-def style_for(theme: str, least_text_px: float = 14.0) -> Style:
-    return Style(themes()[theme], measure, split, least_text_px)
+def style_for(theme: Theme | str, least_text_px: float = 14.0) -> Style:
+    """For a theme, or a built-in one's name."""
+    return Style(*_as_installed(themes()[theme] if isinstance(theme, str) else theme), split, least_text_px)
+
+
+@lru_cache(maxsize=16)
+def _as_installed(theme: Theme) -> tuple[Theme, MeasureText]:
+    if not theme.font:
+        return theme, measure
+    family = installed_families().get(theme.font.casefold(), "")
+    return theme if family == theme.font else structs.replace(theme, font=family), partial(measure, family=family)

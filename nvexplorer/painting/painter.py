@@ -9,17 +9,34 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QImage, QLinearGradient, QPainter, QPainterPath, QPen, QPolygonF
 
 from nvexplorer.drawing.graphics.geometry import Box, Point
-from nvexplorer.drawing.graphics.shapes import DASH, Curves, Mark, Marks, Named, Polyline, Ramp, Rect, Shape, Text
+from nvexplorer.drawing.graphics.shapes import (
+    DASH,
+    Curves,
+    Image,
+    Mark,
+    Marks,
+    Named,
+    Polyline,
+    Ramp,
+    Rect,
+    Shape,
+    Text,
+)
 from nvexplorer.painting.fonts import REFERENCE_PX, font
+from nvexplorer.painting.images import paint_image
 from nvexplorer.support.arrays import Floats
 from nvexplorer.support.progress import report
+
+Fonts = Callable[[int, str], QFont]  # by weight and family
 
 _CURVES_BETWEEN_REPORTS = 256
 
 
-def paint(
-    painter: QPainter, shapes: Iterable[Shape], draft: bool = False, fonts: Callable[[int], QFont] = font
-) -> None:
+def _usual_font(weight: int, family: str) -> QFont:
+    return font(weight, family=family)
+
+
+def paint(painter: QPainter, shapes: Iterable[Shape], draft: bool = False, fonts: Fonts = _usual_font) -> None:
     """A draft draws curves and outlines as hairlines and leaves bare polygons jagged, which is several times faster."""
     painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
     _paint(painter, shapes, draft, cache(fonts))  # Qt ties a font to one thread, so each painting has its own
@@ -64,7 +81,7 @@ def colour(name: str, opacity: float = 1.0) -> QColor:
     return result
 
 
-def _paint(painter: QPainter, shapes: Iterable[Shape], draft: bool, fonts: Callable[[int], QFont]) -> None:
+def _paint(painter: QPainter, shapes: Iterable[Shape], draft: bool, fonts: Fonts) -> None:
     for is_bare, run in groupby(shapes, _is_bare) if draft else [(False, shapes)]:
         _jagged(painter, run) if is_bare else _smooth(painter, run, draft, fonts)
 
@@ -83,7 +100,7 @@ def _jagged(painter: QPainter, polygons: Iterable[Shape]) -> None:
             painter.drawPolygon(_polygon(polygon.points))
 
 
-def _smooth(painter: QPainter, shapes: Iterable[Shape], draft: bool, fonts: Callable[[int], QFont]) -> None:
+def _smooth(painter: QPainter, shapes: Iterable[Shape], draft: bool, fonts: Fonts) -> None:
     for shape in shapes:
         match shape:
             case Rect():
@@ -94,7 +111,7 @@ def _smooth(painter: QPainter, shapes: Iterable[Shape], draft: bool, fonts: Call
                 before = painter.transform()
                 painter.translate(shape.box.left, shape.baseline)
                 painter.scale(shape.size / REFERENCE_PX, shape.size / REFERENCE_PX)
-                painter.setFont(fonts(shape.weight))
+                painter.setFont(fonts(shape.weight, shape.font))
                 painter.setPen(QColor(shape.colour))
                 painter.drawText(QPointF(), shape.text)
                 painter.setTransform(before)
@@ -112,6 +129,9 @@ def _smooth(painter: QPainter, shapes: Iterable[Shape], draft: bool, fonts: Call
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(gradient)
                 painter.drawRoundedRect(QRectF(*shape.box), shape.box.height / 2, shape.box.height / 2)
+            case Image():
+                with saved(painter, shape.opacity):
+                    paint_image(painter, shape.image, shape.box)
             case Named() if shape.clip is None and shape.opacity == 1:
                 _paint(painter, shape.shapes, draft, fonts)
             case Named():

@@ -14,6 +14,7 @@ from nvexplorer.document.look import Look
 from nvexplorer.drawing.graphics.shapes import Text, flattened
 from nvexplorer.drawing.layout.regions import region_of
 from nvexplorer.drawing.page.picture import make_picture
+from nvexplorer.drawing.graphics.theme import themes
 from nvexplorer.export.formats import Format
 from nvexplorer.export.options import ExportOptions, size_named
 from nvexplorer.export.stills import picture_of
@@ -57,7 +58,7 @@ def test_a_size_that_means_nothing_is_refused(text):
 
 
 def test_cropping_leaves_a_thin_rim_and_scales_nothing():
-    options = ExportOptions(theme="light", title=False, legend=False, embed=False)
+    options = ExportOptions(theme=themes()["light"], title=False, legend=False, embed=False)
     whole, cropped = (
         np.asarray(Image.open(io.BytesIO(picture_of(DiagramSubject(picture("dgx-spark")), each))).convert("L")) < 250
         for each in (options, replace(options, cropped=True))

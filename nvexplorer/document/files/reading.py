@@ -8,11 +8,13 @@ from typing import Any
 
 import msgspec
 
+from nvexplorer.document.brand import Brand
 from nvexplorer.document.design import Design
+from nvexplorer.document.files.images import ImageTable
 from nvexplorer.document.files.json_text import FlawError, Path, at, parse_json
 from nvexplorer.document.files.references import check_references, check_traffic, with_topology
 from nvexplorer.document.files.rules import build_topology
-from nvexplorer.document.files.schema import FORMAT, VERSION, ClusterRule, File, SlideRule
+from nvexplorer.document.files.schema import FORMAT, VERSION, BrandRule, ClusterRule, File, SlideRule
 from nvexplorer.document.files.upgrades import path_as_written, upgrade
 from nvexplorer.document.model import MAX_LABEL_CHARACTERS, Document, Variant
 from nvexplorer.document.slides import Slide, check_machines, snapshot
@@ -108,6 +110,7 @@ def _document(file: File) -> Document:
                 raise InputError('A "cluster" has its own nodes and network. Remove "base" and "network".')
             design = _design(file.cluster)
             base = design.regular
+    images = ImageTable(file.images)
     talk = _Talk(file)
     document = Document(
         title=file.title,
@@ -129,9 +132,16 @@ def _document(file: File) -> Document:
         variants=talk.variants(file.variants),
         quotes=file.quotes,
         design=design,
+        brand=_brand(file.brand, images) if file.brand else None,
     )
     check_references(document)
     return document
+
+
+def _brand(rule: BrandRule, images: ImageTable) -> Brand:
+    with at("brand", "logo"):
+        logo = images.named(rule.logo) if rule.logo else None
+    return Brand(**msgspec.structs.asdict(rule) | {"logo": logo})
 
 
 def _design(rule: ClusterRule) -> Design:

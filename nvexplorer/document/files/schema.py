@@ -4,7 +4,9 @@ from typing import Annotated, Final, Literal
 
 from msgspec import Meta, field, json
 
+from nvexplorer.document.brand import BrandKeys, Colour
 from nvexplorer.document.chart_choice import ChartChoice
+from nvexplorer.document.images import MAX_IMAGES
 from nvexplorer.document.look import Look
 from nvexplorer.document.measurements import Measurements
 from nvexplorer.document.model import (
@@ -12,7 +14,6 @@ from nvexplorer.document.model import (
     MAX_VARIANTS,
     About,
     Annotation,
-    Colour,
     Label,
     Position,
     Quote,
@@ -119,6 +120,12 @@ class SlideRule(Record, frozen=True):
     variants: Variants = field(default_factory=dict)
 
 
+class BrandRule(BrandKeys, frozen=True):
+    """The theme of the document's slides and exports. `logo` is a key of the file's `images`."""
+
+    logo: str = ""
+
+
 class File(Record, frozen=True):
     """An nvexplorer document."""
 
@@ -151,6 +158,8 @@ class File(Record, frozen=True):
     machines: "dict[str, File]" = field(default_factory=dict)  # those of the slides and the variants
     variants: Variants = field(default_factory=dict)
     quotes: dict[str, Quote] = field(default_factory=dict)
+    brand: BrandRule | None = None
+    images: Annotated[dict[str, bytes], Meta(max_length=MAX_IMAGES)] = field(default_factory=dict)  # in base64
 
 
 def json_schema() -> bytes:

@@ -6,11 +6,14 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
+from nvexplorer.document.brand import Brand
 from nvexplorer.document.design import Design
+from nvexplorer.document.files.images import ImageTable
 from nvexplorer.document.files.references import with_topology
 from nvexplorer.document.files.schema import (
     FORMAT,
     VERSION,
+    BrandRule,
     ClusterRule,
     DeviceRule,
     File,
@@ -46,6 +49,8 @@ def dump_document(document: Document) -> bytes:
 def to_file(document: Document) -> File:
     topology = document.topology
     document = with_topology(document, topology)  # a name of something deleted must never make a saved file unreadable
+    images = ImageTable()
+    brand = _brand(document.brand, images) if document.brand else None
     slides, variants, machines = _talk(document)
     cluster, stated = _cluster(document.design, topology) if document.design else (None, topology)
     return File(
@@ -80,7 +85,13 @@ def to_file(document: Document) -> File:
         machines=machines,
         variants=variants,
         quotes=dict(sorted(document.quotes.items())),
+        brand=brand,
+        images=images.saved,
     )
+
+
+def _brand(brand: Brand, images: ImageTable) -> BrandRule:
+    return BrandRule(**structs.asdict(brand) | {"logo": images.name(brand.logo) if brand.logo else ""})
 
 
 def _cluster(design: Design, topology: Topology) -> tuple[ClusterRule, Topology]:
@@ -94,7 +105,7 @@ def _cluster(design: Design, topology: Topology) -> tuple[ClusterRule, Topology]
     )
     settings = structs.asdict(design.settings)
     rule = ClusterRule(
-        to_file(replace(node, topology=defined)), **settings, removed=removed, removed_links=removed_links
+        to_file(replace(node, topology=defined, brand=None)), **settings, removed=removed, removed_links=removed_links
     )
     return rule, stated
 

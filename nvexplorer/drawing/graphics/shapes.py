@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
+from nvexplorer.document.images import StoredImage
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.support.arrays import Floats
 
@@ -18,6 +19,11 @@ class Anchor(StrEnum):
     START = "start"
     MIDDLE = "middle"
     END = "end"
+
+    @property
+    def share_before(self) -> float:
+        """How much of a thing's width lies to the left of its anchor."""
+        return 0.0 if self is Anchor.START else 0.5 if self is Anchor.MIDDLE else 1.0
 
 
 class Mark(StrEnum):
@@ -98,6 +104,7 @@ class Text:
     colour: str
     weight: int = 400
     anchor: Anchor = Anchor.START
+    font: str = ""  # a family; empty for Inter
 
     @property
     def size(self) -> float:
@@ -165,6 +172,23 @@ class Ramp:
 
 
 @dataclass(frozen=True, slots=True)
+class Image:
+    """An image stretched over `box`. `description` is its alt text."""
+
+    box: Box
+    image: StoredImage
+    description: str = ""
+    opacity: float = 1.0
+
+    @classmethod
+    def fitted(cls, image: StoredImage, room: Box, description: str = "", anchor: Anchor = Anchor.MIDDLE) -> "Image":
+        """As large as `room` allows in its own proportions."""
+        width = min(room.width, room.height * image.aspect)
+        left, height = room.left + (room.width - width) * anchor.share_before, width / image.aspect
+        return cls(Box(left, room.y - height / 2, width, height), image, description)
+
+
+@dataclass(frozen=True, slots=True)
 class Named:
     """Shapes that belong together, and stay together in exports. Those of one thing are named by its reference."""
 
@@ -174,7 +198,7 @@ class Named:
     clip: Box | None = None
 
 
-Shape = Rect | Text | Curves | Polyline | Marks | Ramp | Named
+Shape = Rect | Text | Curves | Polyline | Marks | Ramp | Image | Named
 
 
 def mark_outline(mark: Mark) -> Floats:

@@ -14,7 +14,6 @@ SplitText = Callable[[str, Boundary], Sequence[str]]
 
 MEDIUM, SEMIBOLD, BOLD = 500, 640, 700
 LABEL_PX, CAPTION_PX = 18.0, 24.0  # the least sizes on a 1080p slide: of any text, and of captions, keys and results
-_SHARE_BEFORE_ANCHOR = {Anchor.START: 0.0, Anchor.MIDDLE: 0.5, Anchor.END: 1.0}
 _LONGEST_LINE = 400  # characters; nothing longer can fit anywhere
 
 
@@ -39,8 +38,8 @@ class Style:
     ) -> Text:
         text = " ".join(text.split())
         width = self.measure(text, weight) * size
-        box = Box(x - width * _SHARE_BEFORE_ANCHOR[anchor], y - size / 2, width, size)
-        return Text(text, box, colour or self.theme.text, weight, anchor)
+        box = Box(x - width * anchor.share_before, y - size / 2, width, size)
+        return Text(text, box, colour or self.theme.text, weight, anchor, self.theme.font)
 
     def size_to_fit(self, text: str, width: float, least: float, largest: float, weight: int = 400) -> float:
         return max(least, min(largest, width / max(self.measure(text, weight), 1e-6)))

@@ -1,12 +1,17 @@
-"""Colour schemes, read from `resources/themes.toml`."""
+"""Colour schemes, read from `resources/themes.toml` or made from a document's brand."""
 
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 import msgspec
 
+from nvexplorer.document.brand import Brand
+from nvexplorer.document.files.brands import load_brand
+from nvexplorer.document.images import StoredImage
 from nvexplorer.hardware.parts import Kind
 from nvexplorer.support.bundled import RESOURCES
+from nvexplorer.support.errors import InputError
 
 # A healthy link tops out near 80 % of its nominal rate, so the last colour is kept for what lies above that.
 LOAD_STOPS = (0.0, 0.35, 0.8, 1.0)
@@ -27,6 +32,9 @@ class Theme(msgspec.Struct, frozen=True, eq=False):
     series: tuple[str, ...]
     devices: dict[Kind, str]
     patterned: bool = False  # links differ by dashes and casings too, for pages that are printed in grey
+    font: str = ""  # a family; empty for Inter
+    logo: StoredImage | None = None
+    footer: str = ""
 
     @property
     def is_dark(self) -> bool:
@@ -48,6 +56,28 @@ class Theme(msgspec.Struct, frozen=True, eq=False):
 @cache
 def themes() -> dict[str, Theme]:
     return msgspec.convert(tomllib.loads((RESOURCES / "themes.toml").read_text("utf-8")), dict[str, Theme])
+
+
+def load_theme(name: str | Path) -> Theme:
+    """A built-in theme, or the one in a file."""
+    if isinstance(name, str) and name in themes():
+        return themes()[name]
+    if not (Path(name).suffix or Path(name).exists()):
+        raise InputError(f"There is no theme called {str(name)!r}. Choose {', '.join(themes())} or a .toml file.")
+    return theme_of(load_brand(Path(name)))
+
+
+def theme_for(brand: Brand | None, otherwise: Theme) -> Theme:
+    return otherwise if brand is None else theme_of(brand)
+
+
+@lru_cache(maxsize=16)
+def theme_of(brand: Brand) -> Theme:
+    """The same object for an equal brand, since caches tell themes apart by identity."""
+    given = {key: value for key, value in msgspec.structs.asdict(brand).items() if value is not None}
+    base = themes()[given.pop("based_on")]
+    given["devices"] = {kind: getattr(brand.devices, kind) or colour for kind, colour in base.devices.items()}
+    return msgspec.structs.replace(base, **given)
 
 
 def channels(colour: str) -> tuple[int, int, int]:

@@ -14,7 +14,7 @@ from pptx.text.text import TextFrame
 from pptx.util import Emu
 
 from nvexplorer.drawing.graphics.scripts import is_right_to_left
-from nvexplorer.drawing.graphics.theme import Theme, themes
+from nvexplorer.drawing.graphics.theme import Theme
 from nvexplorer.drawing.page.page import Page
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.paging import add_pages
@@ -30,7 +30,7 @@ def write_deck(subjects: Sequence[Subject], path: Path, options: ExportOptions) 
     deck = pptx.Presentation()
     width, height = (round(side * EMU_PER_POINT) for side in options.size_pt)
     _resize(deck, width, height)
-    _apply_theme(deck, themes()[options.theme])
+    _apply_theme(deck, options.theme)
     about = deck.core_properties
     about.author = about.last_modified_by = about.comments = about.title = ""
     about.created = about.modified = datetime.now(UTC)

@@ -1,4 +1,4 @@
-"""Writes shapes as plain SVG: vectors and text, with no bitmaps, filters or embedded HTML."""
+"""Writes shapes as plain SVG: vectors and text, with no filters or embedded HTML, and no bitmaps but the user's own."""
 
 import base64
 import re
@@ -15,6 +15,7 @@ from nvexplorer.drawing.graphics.shapes import (
     DASH,
     Anchor,
     Curves,
+    Image,
     Mark,
     Marks,
     Named,
@@ -24,11 +25,12 @@ from nvexplorer.drawing.graphics.shapes import (
     Shape,
     Text,
 )
-from nvexplorer.painting.fonts import REFERENCE_PX, outline
+from nvexplorer.painting.fonts import REFERENCE_PX, cut_of, outline
 from nvexplorer.support.arrays import Floats
 from nvexplorer.support.progress import report
 
 FONTS = "Inter, 'Inter Variable', 'Helvetica Neue', Helvetica, Arial, 'Liberation Sans', 'Nimbus Sans', sans-serif"
+_NOT_IN_FAMILY = re.compile(r"""['"\\<>\n\r]""")
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -88,6 +90,8 @@ class SvgWriter:
                     yield f'<defs><linearGradient id="{name}">{stops}</linearGradient></defs>'
                     radius = numbers([shape.box.height / 2])
                     yield f'<rect {_box_attributes(shape.box)} rx="{radius}" fill="url(#{name})"/>'
+                case Image():
+                    yield _image(shape)
                 case Named() if shape.shapes:
                     yield from self.opening(str(shape.name), shape.opacity, shape.clip)
                     yield from self.elements(shape.shapes)
@@ -122,10 +126,17 @@ class SvgWriter:
         # Anchored as it was laid out, so that a fallback font of another width stays in place.
         x = {Anchor.START: text.box.left, Anchor.MIDDLE: text.box.x, Anchor.END: text.box.right}[text.anchor]
         anchor = f' text-anchor="{text.anchor}"' if text.anchor is not Anchor.START else ""
-        weight = f' font-weight="{round(text.weight, -2)}"' if text.weight != 400 else ""
+        cut = cut_of(text.weight) if text.font else round(text.weight, -2)
+        face = f' font-weight="{cut}"' if cut != 400 else ""
+        face += f' font-family="{escape(font_list(text.font), quote=False)}"' if text.font else ""
         position = f'x="{numbers([x])}" y="{numbers([text.baseline])}" font-size="{numbers([text.size])}"'
         # Not the `direction` attribute, which some programs ignore and others let swap the anchor.
-        return f'<text {position}{weight}{anchor} fill="{text.colour}">{_text(with_direction(text.text))}</text>'
+        return f'<text {position}{face}{anchor} fill="{text.colour}">{_text(with_direction(text.text))}</text>'
+
+
+def font_list(family: str) -> str:
+    """A CSS list of fonts that starts with `family`. It holds no double quote."""
+    return f"'{_NOT_IN_FAMILY.sub('', xml_safe(family))}', {FONTS}" if family else FONTS
 
 
 def numbers(values: Iterable[float]) -> str:
@@ -162,6 +173,14 @@ def _look(fill: str, stroke: str, width: float, opacity: float, dashed: bool, da
     return "".join(f' {name}="{value}"' for name, value in attributes.items())
 
 
+def _image(image: Image) -> str:
+    """An SVG goes in as an image too, which keeps its ids and styles apart from the page's."""
+    opacity = f' opacity="{image.opacity:.3g}"' if image.opacity < 1 else ""
+    title = f"<title>{_text(image.description)}</title>" if image.description else ""
+    source = f'xmlns:xlink="http://www.w3.org/1999/xlink" xlink:href="{image.image.uri}"'  # older programs need xlink
+    return f'<image {_box_attributes(image.box)} preserveAspectRatio="none"{opacity} {source}>{title}</image>'
+
+
 def _marks(marks: Marks) -> Iterator[str]:
     if marks.mark is not Mark.DOT and len(marks.points):
         outlines = "".join(
@@ -176,7 +195,7 @@ def _marks(marks: Marks) -> Iterator[str]:
 
 
 def _glyphs(text: Text) -> str:
-    path, scale = outline(text.text, text.weight), text.size / REFERENCE_PX
+    path, scale = outline(text.text, text.weight, text.font), text.size / REFERENCE_PX
     kinds = QPainterPath.ElementType
     letters = {
         kinds.MoveToElement: "M",

@@ -33,7 +33,8 @@ class Sharing(QWidget):
 
     def copy_picture(self) -> None:
         if shown := self._current():
-            options = ExportOptions(theme=self._context.preferences.theme_name)
+            style = self._context.preferences.slide_style(self._context.workspace.document)
+            options = ExportOptions(theme=style.theme)
             copy_picture(self.window(), self._context, PageSubject(shown.page), options)
 
     def copy_csv(self) -> None:

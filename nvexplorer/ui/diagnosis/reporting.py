@@ -9,6 +9,7 @@ from nvexplorer.document.files.storage import write_atomically
 from nvexplorer.document.model import Document
 from nvexplorer.drawing.charts.report import Report
 from nvexplorer.drawing.graphics.style import LABEL_PX
+from nvexplorer.drawing.graphics.theme import theme_for
 from nvexplorer.drawing.page.page import Page
 from nvexplorer.export.files import export
 from nvexplorer.export.formats import Format
@@ -36,7 +37,8 @@ class _Subject:
 def export_report(parent: QWidget, context: Context, files: Files) -> None:
     """A picture, which reopens as the machine, or plain text if the name ends in `.txt`."""
     document, log, workspace = context.workspace.document, context.log, context.workspace
-    run, ran_here, before, theme = log.run, log.ran_here, log.before, context.preferences.theme_name
+    run, ran_here, before = log.run, log.ran_here, log.before
+    theme = theme_for(document.brand, context.preferences.theme)
 
     def write(path: Path) -> bool:
         if (ending := path.suffix.lower()) not in _ENDINGS:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Rect
-from nvexplorer.drawing.graphics.theme import mix, themes
+from nvexplorer.drawing.graphics.theme import Theme, mix
 from nvexplorer.export.files import export, paths_for
 from nvexplorer.export.formats import Format
 from nvexplorer.export.framing import frame_of
@@ -67,9 +67,8 @@ class Preview(QWidget):
         self.setMinimumSize(round(_PREVIEW.width * 0.6), round(_PREVIEW.height))
         named(self, "Preview")
 
-    def show_image(self, image: QImage, theme_name: str) -> None:
+    def show_image(self, image: QImage, theme: Theme) -> None:
         """Where it is transparent, the image lies on checks in the tone of the page that its theme is meant for."""
-        theme = themes()[theme_name]
         squares = [
             Rect(Box(at, at, _CHECK_PX, _CHECK_PX), fill=mix(theme.background, theme.text, 0.09))
             for at in (0, _CHECK_PX)
@@ -110,9 +109,17 @@ class ExportDialog(QDialog):
         )
         self._slide = Choice("Slide", self._refresh, compact=True).offer(dict(enumerate(slides or ())), slide)
         self.preview = Preview(context)
+<<<<<<< HEAD
         start, playback = remembered(context.preferences.store), context.display.playback
         if playback and playback.rest_s:  # the data view needs the time that its steps take
             start = replace(start, length_s=None)
+=======
+        start, playback = remembered(context), context.display.playback
+        # The data view needs the time that its steps take, which is no length to remember for other pictures.
+        self._kept_length_s = start.length_s if playback and playback.rest_s else None
+        if playback and playback.rest_s:
+            start = replace(start, length_s=round(playback.loop_s + playback.rest_s, 1))
+>>>>>>> d5f6e43 (Keep images and a brand in the document, and paint and write them)
         self.form = ExportForm(start, [("Export", self._what), ("Slide", self._slide)])
         self.form.setFixedWidth(_FORM_WIDTH_PX)
         self.form.show_row(self._what, len(kinds) > 1)

@@ -8,7 +8,7 @@ import msgspec
 from PySide6.QtCore import QSettings, Signal
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFormLayout, QSizePolicy, QWidget
 
-from nvexplorer.drawing.graphics.theme import themes
+from nvexplorer.drawing.graphics.theme import Theme, theme_for, themes
 from nvexplorer.export.formats import Format
 from nvexplorer.export.options import (
     DPI_RANGE,
@@ -21,21 +21,28 @@ from nvexplorer.export.options import (
     Preset,
 )
 from nvexplorer.ui.kit.widgets import Choice, button, check_box, column, framed, label, number_field, row
+from nvexplorer.ui.state.context import Context
 
 _KEY = "export"
 _DECIMALS = {"px": 0, "in": 3, "mm": 2}  # enough to name a pixel at a printer's DPI
 _MOST_TYPED_PX = 999_999  # beyond every limit, so that a size which is too large is explained rather than ignored
 
 
-def remembered(store: QSettings) -> ExportOptions:
+def remembered(context: Context) -> ExportOptions:
+    """The last export's settings, in the document's brand if it has one."""
+    options = ExportOptions()
     with suppress(msgspec.MsgspecError, ValueError):
-        options = msgspec.json.decode(str(store.value(_KEY, "")), type=ExportOptions)
-        return options if options.theme in themes() else replace(options, theme=ExportOptions.theme)
-    return ExportOptions()
+        kept = msgspec.json.decode(str(context.preferences.store.value(_KEY, "")), type=dict[str, object])
+        theme = themes().get(str(kept.pop("theme", "")), options.theme)
+        options = replace(msgspec.convert(kept, ExportOptions), theme=theme)
+    return replace(options, theme=theme_for(context.workspace.document.brand, options.theme))
 
 
 def remember(store: QSettings, options: ExportOptions) -> None:
-    store.setValue(_KEY, msgspec.json.encode(options).decode())
+    """A brand stays with its document, and is remembered by its tone."""
+    tone = "dark" if options.theme.is_dark else "light"
+    name = next((name for name, theme in themes().items() if theme is options.theme), tone)
+    store.setValue(_KEY, msgspec.json.encode(vars(options) | {"theme": name}).decode())
 
 
 class ExportForm(QWidget):
@@ -53,9 +60,16 @@ class ExportForm(QWidget):
         self._dpi = number_field("DPI", start.dpi or 0, self._settle, 0, DPI_RANGE[1], suffix=" DPI", step=50)
         self._dpi.setSpecialValueText("Auto DPI")
         self._printed = label(role="dim")
+<<<<<<< HEAD
         self._theme = Choice("Theme", self._settle).offer({name: name.title() for name in themes()}, start.theme)
         self._length = number_field("Length", start.length_s or 0, self._settle, 0, LENGTH_RANGE_S[1], 1, " s")
         self._length.setSpecialValueText("Auto length")
+=======
+        self._themes: dict[Theme, str] = {} if start.theme in themes().values() else {start.theme: "Brand"}
+        self._themes |= {theme: name.title() for name, theme in themes().items()}
+        self._theme = Choice("Theme", self._settle).offer(self._themes, start.theme)
+        self._length = number_field("Length", start.length_s, self._settle, *LENGTH_RANGE_S, 1, " s")
+>>>>>>> d5f6e43 (Keep images and a brand in the document, and paint and write them)
         self._fps = number_field("Frames a second", start.frames_per_s, self._settle, 1, 60, suffix=" fps", step=5)
 
         def switch(text: str, checked: bool, tip: str = "") -> QCheckBox:
@@ -177,13 +191,13 @@ class ExportForm(QWidget):
         self._settle()
 
     def _take_ground(self, is_dark: bool) -> None:
-        if themes()[self._theme.value].is_dark != is_dark:
-            self._theme.offer({name: name.title() for name in themes()}, "dark" if is_dark else "light")
+        if self._theme.value.is_dark != is_dark:
+            self._theme.offer(self._themes, next(theme for theme in self._themes if theme.is_dark == is_dark))
         self._settle()
 
     def _settle(self, _: object = None) -> None:
         size = self._size
-        self._lies_on.offer({False: "A light page", True: "A dark page"}, themes()[self._theme.value].is_dark)
+        self._lies_on.offer({False: "A light page", True: "A dark page"}, self._theme.value.is_dark)
         preset = next(
             (known for known in PRESETS.values() if (known.width_px, known.height_px, known.dpi) == size), None
         )

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
+from nvexplorer.document.model import Document
 from nvexplorer.drawing.graphics.style import Style
-from nvexplorer.drawing.graphics.theme import Theme, themes
+from nvexplorer.drawing.graphics.theme import Theme, theme_for, themes
 from nvexplorer.painting.fonts import style_for
 
 _LEAST_TEXT_PX = 10.0
@@ -31,6 +32,10 @@ class Preferences(QObject):
     @property
     def theme(self) -> Theme:
         return self.style.theme
+
+    def slide_style(self, document: Document) -> Style:
+        """Slides and exports take the document's brand, if it has one. The window keeps its own theme."""
+        return style_for(theme_for(document.brand, self.theme))
 
     @property
     def recent_files(self) -> list[Path]:

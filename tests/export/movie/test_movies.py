@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
+from nvexplorer.drawing.graphics.theme import themes
 from nvexplorer.export.files import export
 from nvexplorer.export.formats import Format
 from nvexplorer.export.movie.frames import Frames
@@ -36,7 +37,7 @@ def test_a_gif_loops_for_its_length_and_shows_each_frame(tmp_path):
 
 
 def test_an_mp4_is_plain_h264_with_true_colours(tmp_path):
-    options = replace(GIF, format=Format.MP4, theme="light")
+    options = replace(GIF, format=Format.MP4, theme=themes()["light"])
     (path,) = export([diagram()], tmp_path / "a.mp4", options)
     with av.open(str(path)) as movie:
         (stream,) = movie.streams

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 from nvexplorer.document.look import Colouring
 from nvexplorer.drawing.graphics.shapes import Text, flattened
+from nvexplorer.drawing.graphics.theme import themes
 from nvexplorer.drawing.page.page import Page
 from nvexplorer.export.formats import Format
 from nvexplorer.export.stills import STILLS, png_of
@@ -76,7 +77,7 @@ def test_the_preview_follows_the_settings_and_the_editors_theme_does_not(open_wi
     window.activateWindow()
     window.commands.run("export")
     options = next(own for own in window.findChildren(ExportDialog) if own.isVisible()).form.options
-    assert (options.format, options.theme, options.dpi, options.embed) == ("svg", "print", 600, False)
+    assert (options.format, options.theme, options.dpi, options.embed) == ("svg", themes()["print"], 600, False)
 
 
 def test_the_export_shows_what_the_window_shows(open_window, tmp_path, monkeypatch):
@@ -189,5 +190,5 @@ def test_a_figure_is_sized_in_millimetres_cropped_and_inked_for_its_page(open_wi
     push(dialog, "Transparent background", "Crop to the content")
     choose(control(dialog, "What it will lie on"), "A light page")
     options = dialog.form.options
-    assert (options.width_px, options.dpi, options.theme) == (3000, 600, "light")
+    assert (options.width_px, options.dpi, options.theme) == (3000, 600, themes()["light"])
     assert options.transparent and options.cropped

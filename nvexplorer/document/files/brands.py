@@ -46,7 +46,7 @@ def parse_brand(data: bytes, folder: Path) -> Brand:
         raise InputError(f"This is not a theme, which is TOML: {str(error)[:200]}.") from None
     if not keys:
         raise InputError('This theme is empty. Give it a key, such as accent = "#c8102e".')
-    return Brand(**msgspec.structs.asdict(rule) | {"logo": _logo(rule.logo, folder) if rule.logo else None})
+    return rule.brand(_logo(rule.logo, folder) if rule.logo else None)
 
 
 def dump_brand(brand: Brand) -> bytes:
@@ -57,7 +57,7 @@ def dump_brand(brand: Brand) -> bytes:
             return "{ " + ", ".join(f"{key} = {written(item)}" for key, item in value.items()) + " }"
         return msgspec.json.format(msgspec.json.encode(value), indent=0).decode().replace("\x7f", r"\u007f")
 
-    rule = BrandRule(**msgspec.structs.asdict(brand) | {"logo": brand.logo.uri if brand.logo else ""})
+    rule = BrandRule.of(brand, brand.logo.uri if brand.logo else "")
     keys = {"based_on": brand.based_on} | msgspec.to_builtins(rule)
     return "".join(f"{key} = {written(value)}\n" for key, value in keys.items()).encode()
 

@@ -140,8 +140,7 @@ def _document(file: File) -> Document:
 
 def _brand(rule: BrandRule, images: ImageTable) -> Brand:
     with at("brand", "logo"):
-        logo = images.named(rule.logo) if rule.logo else None
-    return Brand(**msgspec.structs.asdict(rule) | {"logo": logo})
+        return rule.brand(images.named(rule.logo) if rule.logo else None)
 
 
 def _design(rule: ClusterRule) -> Design:

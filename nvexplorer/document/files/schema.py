@@ -2,11 +2,11 @@
 
 from typing import Annotated, Final, Literal
 
-from msgspec import Meta, field, json
+from msgspec import Meta, field, json, structs
 
-from nvexplorer.document.brand import BrandKeys, Colour
+from nvexplorer.document.brand import Brand, BrandKeys, Colour
 from nvexplorer.document.chart_choice import ChartChoice
-from nvexplorer.document.images import MAX_IMAGES
+from nvexplorer.document.images import MAX_IMAGES, StoredImage
 from nvexplorer.document.look import Look
 from nvexplorer.document.measurements import Measurements
 from nvexplorer.document.model import (
@@ -124,6 +124,13 @@ class BrandRule(BrandKeys, frozen=True):
     """The theme of the document's slides and exports. `logo` is a key of the file's `images`."""
 
     logo: str = ""
+
+    @classmethod
+    def of(cls, brand: Brand, logo: str) -> "BrandRule":
+        return cls(**dict(structs.asdict(brand), logo=logo))
+
+    def brand(self, logo: StoredImage | None) -> Brand:
+        return Brand(**dict(structs.asdict(self), logo=logo))
 
 
 class File(Record, frozen=True):

@@ -91,7 +91,7 @@ def to_file(document: Document) -> File:
 
 
 def _brand(brand: Brand, images: ImageTable) -> BrandRule:
-    return BrandRule(**structs.asdict(brand) | {"logo": images.name(brand.logo) if brand.logo else ""})
+    return BrandRule.of(brand, images.name(brand.logo) if brand.logo else "")
 
 
 def _cluster(design: Design, topology: Topology) -> tuple[ClusterRule, Topology]:

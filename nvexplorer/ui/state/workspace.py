@@ -111,7 +111,8 @@ class Workspace(QObject):
     def swap_machine(self, label: str, machine: Document) -> None:
         """Open another machine as an undoable step, keeping the file with its slides, variants and prices."""
         kept = self.document
-        self.history.push(label, replace(machine, slides=kept.slides, variants=kept.variants, quotes=kept.quotes))
+        machine = replace(machine, slides=kept.slides, variants=kept.variants, quotes=kept.quotes, brand=kept.brand)
+        self.history.push(label, machine)
         self._start_over()
 
     def _start_over(self) -> None:

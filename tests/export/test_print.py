@@ -12,9 +12,9 @@ from nvexplorer.cli import main
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.look import Look
 from nvexplorer.drawing.graphics.shapes import Text, flattened
+from nvexplorer.drawing.graphics.theme import themes
 from nvexplorer.drawing.layout.regions import region_of
 from nvexplorer.drawing.page.picture import make_picture
-from nvexplorer.drawing.graphics.theme import themes
 from nvexplorer.export.formats import Format
 from nvexplorer.export.options import ExportOptions, size_named
 from nvexplorer.export.stills import picture_of

@@ -1,6 +1,6 @@
 """The shape of a `.nvx` file. Run this module to rewrite the published schema."""
 
-from typing import Annotated, Final, Literal
+from typing import Annotated, Any, Final, Literal
 
 from msgspec import Meta, field, json, structs
 
@@ -127,10 +127,10 @@ class BrandRule(BrandKeys, frozen=True):
 
     @classmethod
     def of(cls, brand: Brand, logo: str) -> "BrandRule":
-        return cls(**dict(structs.asdict(brand), logo=logo))
+        return cls(**dict[str, Any](structs.asdict(brand), logo=logo))
 
     def brand(self, logo: StoredImage | None) -> Brand:
-        return Brand(**dict(structs.asdict(self), logo=logo))
+        return Brand(**dict[str, Any](structs.asdict(self), logo=logo))
 
 
 class File(Record, frozen=True):

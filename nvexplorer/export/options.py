@@ -5,12 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from nvexplorer.drawing.graphics.style import LABEL_PX
-<<<<<<< HEAD
-from nvexplorer.drawing.page.page import Page, page_size
-=======
 from nvexplorer.drawing.graphics.theme import Theme, themes
-from nvexplorer.drawing.page.page import page_size
->>>>>>> d5f6e43 (Keep images and a brand in the document, and paint and write them)
+from nvexplorer.drawing.page.page import Page, page_size
 from nvexplorer.export.formats import Abilities, Format
 from nvexplorer.support.errors import InputError
 

@@ -109,17 +109,9 @@ class ExportDialog(QDialog):
         )
         self._slide = Choice("Slide", self._refresh, compact=True).offer(dict(enumerate(slides or ())), slide)
         self.preview = Preview(context)
-<<<<<<< HEAD
-        start, playback = remembered(context.preferences.store), context.display.playback
+        start, playback = remembered(context), context.display.playback
         if playback and playback.rest_s:  # the data view needs the time that its steps take
             start = replace(start, length_s=None)
-=======
-        start, playback = remembered(context), context.display.playback
-        # The data view needs the time that its steps take, which is no length to remember for other pictures.
-        self._kept_length_s = start.length_s if playback and playback.rest_s else None
-        if playback and playback.rest_s:
-            start = replace(start, length_s=round(playback.loop_s + playback.rest_s, 1))
->>>>>>> d5f6e43 (Keep images and a brand in the document, and paint and write them)
         self.form = ExportForm(start, [("Export", self._what), ("Slide", self._slide)])
         self.form.setFixedWidth(_FORM_WIDTH_PX)
         self.form.show_row(self._what, len(kinds) > 1)

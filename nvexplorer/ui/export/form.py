@@ -60,16 +60,11 @@ class ExportForm(QWidget):
         self._dpi = number_field("DPI", start.dpi or 0, self._settle, 0, DPI_RANGE[1], suffix=" DPI", step=50)
         self._dpi.setSpecialValueText("Auto DPI")
         self._printed = label(role="dim")
-<<<<<<< HEAD
-        self._theme = Choice("Theme", self._settle).offer({name: name.title() for name in themes()}, start.theme)
-        self._length = number_field("Length", start.length_s or 0, self._settle, 0, LENGTH_RANGE_S[1], 1, " s")
-        self._length.setSpecialValueText("Auto length")
-=======
         self._themes: dict[Theme, str] = {} if start.theme in themes().values() else {start.theme: "Brand"}
         self._themes |= {theme: name.title() for name, theme in themes().items()}
         self._theme = Choice("Theme", self._settle).offer(self._themes, start.theme)
-        self._length = number_field("Length", start.length_s, self._settle, *LENGTH_RANGE_S, 1, " s")
->>>>>>> d5f6e43 (Keep images and a brand in the document, and paint and write them)
+        self._length = number_field("Length", start.length_s or 0, self._settle, 0, LENGTH_RANGE_S[1], 1, " s")
+        self._length.setSpecialValueText("Auto length")
         self._fps = number_field("Frames a second", start.frames_per_s, self._settle, 1, 60, suffix=" fps", step=5)
 
         def switch(text: str, checked: bool, tip: str = "") -> QCheckBox:

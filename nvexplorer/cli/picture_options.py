@@ -34,7 +34,8 @@ def add_picture_options(parser: argparse.ArgumentParser, group: argparse._Argume
     add("--no-title", action="store_true", help="leave out the heading and its figures")
     add("--no-legend", action="store_true", help="leave out the legend and the result")
     add("--no-traffic", action="store_true", help="draw the wiring alone")
-    add("--no-embed", action="store_true", help="do not keep the document inside a PNG or SVG")
+    add("--no-embed", action="store_true", help="do not keep the document inside a PNG, SVG or web page")
+    add("--no-notes", action="store_true", help="leave the speaker's notes out of a web page or a deck")
     add("--outlines", action="store_true", help="write an SVG's text as shapes, which need no font")
     add = parser.add_argument_group("animation").add_argument
     add("--animate", action="store_true", help="make an SVG play by itself in a browser")
@@ -57,6 +58,7 @@ def picture_options(args: argparse.Namespace, brand: Brand | None = None) -> Exp
         legend=not args.no_legend,
         traffic=not args.no_traffic,
         embed=not args.no_embed,
+        notes=not args.no_notes,
         outlines=args.outlines,
         animated=args.animate,
         length_s=args.seconds,

@@ -88,6 +88,7 @@ class ExportOptions:
     fps: int | None = None
     cropped: bool = False
     for_any_page: bool = False
+    notes: bool = True
     joined: bool = False
     template: str = ""  # the path of a deck to start from
 

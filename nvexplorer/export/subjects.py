@@ -149,5 +149,9 @@ def _finished(page: Page, options: ExportOptions) -> Page:
     panels = page.panels if options.traffic else [replace(panel, playback=None) for panel in page.panels]
     moving = page.moving
     return replace(
-        page, fixed=kept(page.fixed), panels=panels, moving=(lambda at_s: kept(moving(at_s))) if moving else None
+        page,
+        fixed=kept(page.fixed),
+        panels=panels,
+        moving=(lambda at_s: kept(moving(at_s))) if moving else None,
+        notes=page.notes if options.notes else "",
     )

@@ -140,17 +140,20 @@ class DataPlayback(Playback):
             arrows += stage.arrows(position) if still else []
         return Moving(arrows, [*buffers, *parcels])
 
-    def flights(self, diagram: Diagram) -> Iterator[Flight]:
-        """All that `moving` draws in a whole run, for an export that animates by itself."""
+    def flights(self, diagram: Diagram, most: int, point_count: int) -> Iterator[Flight]:
+        """All that `moving` draws in a whole run, for an export that animates by itself.
+
+        A job is thinned to about `most` parcels, and as many looks of buffers. A parcel's way has `point_count` points.
+        """
         times_s = {at_s for result in self.outcome.results for at_s in (result.start_s, result.phases[-1].end_s)}
         jobs: set[int] = set()
         for start_s, end_s in pairwise(sorted({0.0, *times_s})):
             taken = set[Box]()
             for job in self._jobs_at((start_s + end_s) / 2):
                 jobs.add(job)
-                yield from self.stage(diagram, job).buffer_flights(start_s, end_s, taken)
+                yield from self.stage(diagram, job).buffer_flights(start_s, end_s, taken, most)
         for job in sorted(jobs):
-            yield from self.stage(diagram, job).parcel_flights()
+            yield from self.stage(diagram, job).parcel_flights(most, point_count)
 
     def about_parcel(self, diagram: Diagram, time_s: float, x: float, y: float) -> str:
         """What the parcel at a pixel holds, or nothing if there is none."""

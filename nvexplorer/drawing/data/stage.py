@@ -30,8 +30,6 @@ _OF_A_BUFFER, _CROWDED_PX = (0.1, 0.21), 20.0  # parcels keep within these share
 _MOST_ARROWS, _MOST_LEADS = 24, 96  # past so many parcels, arrows would only add to the noise
 _CLEAR_OF_A_NAME = 0.8  # from the middle of a switch, in heights of its buffer
 _KEPT = 200  # beats, and states of the buffers
-_FLIGHT_POINTS = 16
-_MOST_FLIGHTS = 1300  # of parcels, and of looks of buffers: a browser plays no more than this smoothly
 
 
 class Ride(NamedTuple):
@@ -285,12 +283,12 @@ class Stage:
         hits = zip(rows[::-1].tolist(), points[::-1].tolist(), strict=True)
         return next((rides.all[row] for row, at in hits if rides.all[row].glyph.box.at(*at).grown(2).holds(x, y)), None)
 
-    def buffer_flights(self, start_s: float, end_s: float, taken: set[Box]) -> Iterator[Flight]:
+    def buffer_flights(self, start_s: float, end_s: float, taken: set[Box], most: int) -> Iterator[Flight]:
         """Each look of each buffer between two times, which stays where it is."""
         script, moments = self.script, self.buffers.moments
         times_s = np.append(script.time_at(moments).clip(start_s, end_s), end_s)
         times_s[0] = start_s
-        versions = _at_most(np.flatnonzero(np.diff(times_s) > 0).tolist(), _MOST_FLIGHTS // max(len(self.rooms), 1) + 2)
+        versions = _at_most(np.flatnonzero(np.diff(times_s) > 0).tolist(), most // max(len(self.rooms), 1) + 2)
         looks = [self.buffer_glyphs(version) for version in versions]
         for index, room in enumerate(self.rooms):
             changes = [at for at in range(len(looks)) if not at or looks[at][index] is not looks[at - 1][index]]
@@ -299,12 +297,12 @@ class Stage:
                 yield Flight(looks[at][index], np.array(edges_s[number : number + 2]), np.array([room.centre] * 2))
         taken.update(self.rooms)
 
-    def parcel_flights(self) -> Iterator[Flight]:
-        even = np.linspace(0, 1, _FLIGHT_POINTS)
-        beats = _at_most(range(len(self.script.beats)), _MOST_FLIGHTS // 4)
-        kept = min(_MOST_FLIGHTS / max(sum(len(self.rides(beat).all) for beat in beats), 1), 1)
+    def parcel_flights(self, most: int, point_count: int) -> Iterator[Flight]:
+        even = np.linspace(0, 1, point_count)
+        beats = _at_most(range(len(self.script.beats)), most // 4)
+        kept = min(most / max(sum(len(self.rides(beat).all) for beat in beats), 1), 1)
         if kept < 1 or len(beats) < len(self.script.beats):
-            yield self._notice(f"Thinned to about {_MOST_FLIGHTS:,} parcels")
+            yield self._notice(f"Thinned to about {most:,} parcels")
         for rides in map(self.rides, beats):
             for row in _at_most(range(len(rides.all)), math.ceil(kept * len(rides.all))):
                 ride, (first, last) = rides.all[row], rides.shown[row]

@@ -11,19 +11,19 @@ from itertools import pairwise
 import numpy as np
 
 from nvexplorer.drawing.data.playback import DataPlayback
-from nvexplorer.drawing.diagram.diagram import Diagram
 from nvexplorer.drawing.diagram.dots import DotPaths, Flow
-from nvexplorer.drawing.diagram.playback import Playback
 from nvexplorer.drawing.graphics.glyphs import Flight, Glyph
 from nvexplorer.drawing.graphics.shapes import Mark, Shape
 from nvexplorer.drawing.page.page import Page, Panel
 from nvexplorer.export.looping import SEAM_SHARE, comes_round, pace
+from nvexplorer.export.spans import changes_of, device_looks, edges_of, link_looks, middles_of, moments, still_span
 from nvexplorer.export.svg.writer import SvgWriter, cubic_path, numbers
 from nvexplorer.support.arrays import Flags, Floats, Ints
 
-_MOMENTS = 96  # how often a loop is sampled for changes
 _MOST_SPANS = 40  # a run with more changes is read at this many even moments
 _MOST_STROKES = 4000  # in all: each colouring needs its own copy of a panel's links
+_MOST_FLIGHTS = 1300  # of parcels, and of looks of buffers: a browser animates no more elements smoothly
+_FLIGHT_POINTS = 16
 _PHASES = 48  # dots start at one of this many offsets, and paths with the same offset share an element
 _TAIL_RADII = 5.0
 _DISSOLVE = ((0, "opacity:0"), (SEAM_SHARE / 2, "opacity:1"), (1 - SEAM_SHARE / 2, "opacity:1"), (1, "opacity:0"))
@@ -64,14 +64,11 @@ def moving_elements(writer: SvgWriter, page: Page, length_s: float) -> Iterator[
         yield from _panel(writer, animations, page, panel)
     yield from writer.elements(page.fixed)
     if page.moving:
-        changes = [
-            at_s / page.duration_s for panel in page.panels if panel.playback for at_s in panel.playback.changes_s
-        ]
-        edges = _moments(changes)
-        moments = [page.moving(at_s) for at_s in _middles(edges) * page.duration_s]
-        looks = ["".join(SvgWriter().elements(shapes)) for shapes in moments]
+        edges = moments(changes_of(page))
+        frames = [page.moving(at_s) for at_s in middles_of(edges) * page.duration_s]
+        looks = ["".join(SvgWriter().elements(shapes)) for shapes in frames]
         shown = np.array([looks.index(look) for look in looks])
-        yield from _by_turns(writer, animations, moments.__getitem__, shown, edges, _still_span(page, edges))
+        yield from _by_turns(writer, animations, frames.__getitem__, shown, edges, still_span(page, edges))
     yield animations.element()
 
 
@@ -79,11 +76,12 @@ def _panel(writer: SvgWriter, animations: _Animations, page: Page, panel: Panel)
     if panel.playback is None:
         yield from writer.elements([panel.shapes(page.style, page.time_s)])
         return
-    edges = _edges(panel.playback, page.duration_s)
-    still, middles_s = _still_span(page, edges), _middles(edges) * page.duration_s
+    edges = edges_of(panel.playback, page.duration_s, _MOST_SPANS)
+    still, middles_s = still_span(page, edges), middles_of(edges) * page.duration_s
     diagrams = [panel.diagram(page.style, at_s) for at_s in middles_s]
     yield from writer.opening("diagram", clip=panel.viewport if panel.subject else None)
-    yield from _by_turns(writer, animations, lambda at: diagrams[at].links, _colourings(diagrams, edges), edges, still)
+    shown = link_looks(diagrams, edges, _MOST_STROKES)
+    yield from _by_turns(writer, animations, lambda at: diagrams[at].links, shown, edges, still)
     if not isinstance(panel.playback, DataPlayback):
         flows = [
             [panel.playback.flow(at, panel.px_per_byte) for at in times]
@@ -93,12 +91,10 @@ def _panel(writer: SvgWriter, animations: _Animations, page: Page, panel: Panel)
         for paths in diagrams[still].dot_paths:
             yield from _dots(animations, paths, flows[0], flows[1], edges, still, diagrams[still].style.theme.dot)
         yield "</g>"
-    shown = np.array([[one.has_devices_of(other.overlay) for one in diagrams].index(True) for other in diagrams])
-    yield from _by_turns(writer, animations, lambda at: diagrams[at].devices, shown, edges, still)
+    yield from _by_turns(writer, animations, lambda at: diagrams[at].devices, device_looks(diagrams), edges, still)
     if isinstance(panel.playback, DataPlayback):
-        yield from _flights(
-            writer, animations, page, panel.playback.flights(diagrams[still]), panel.playback.duration_s
-        )
+        flights = panel.playback.flights(diagrams[still], _MOST_FLIGHTS, _FLIGHT_POINTS)
+        yield from _flights(writer, animations, page, flights, panel.playback.duration_s)
     yield "</g>"
 
 
@@ -128,42 +124,6 @@ def _flights(
             f'class="moving" style="animation:{",".join(plays)}"/>'
         )
     yield "</g>"
-
-
-def _moments(changes: Sequence[float]) -> Floats:
-    """Even shares of the run, and those at which something changes if they are few."""
-    return np.union1d(
-        np.linspace(0, 1, _MOMENTS + 1).round(4), np.round(changes, 4) if len(changes) <= 2 * _MOMENTS else []
-    )
-
-
-def _edges(playback: Playback, duration_s: float) -> Floats:
-    """The shares of the loop between which nothing but the dots' positions changes."""
-    edges = _moments([at_s / duration_s for at_s in playback.changes_s])
-    states = [(playback.overlay(at_s), playback.flow(at_s).rates) for at_s in _middles(edges) * duration_s]
-    same = [one[0].looks_like(two[0]) and np.allclose(one[1], two[1], rtol=0.01) for one, two in pairwise(states)]
-    edges = edges[~np.array([False, *same, False])]
-    return edges if len(edges) <= _MOST_SPANS + 1 else np.linspace(0, 1, _MOST_SPANS + 1)
-
-
-def _middles(edges: Floats) -> Floats:
-    return (edges[:-1] + edges[1:]) / 2
-
-
-def _still_span(page: Page, edges: Floats) -> int:
-    return min(int(edges.searchsorted(page.time_s / page.duration_s, "right")), len(edges) - 1) - 1
-
-
-def _colourings(diagrams: list[Diagram], edges: Floats) -> Ints:
-    """For each span, the span whose link colours it shows. If there are too many, brief ones use the most alike."""
-    overlays = [diagram.overlay for diagram in diagrams]
-    first_alike = np.array([[one.looks_like(other) for other in overlays].index(True) for one in overlays])
-    lasting = np.bincount(first_alike, np.diff(edges))
-    room = max(1, _MOST_STROKES // max(1, sum(len(strokes.cubics) for strokes in diagrams[0].strokes)))
-    kept = np.argsort(-lasting, kind="stable")[: min(room, np.count_nonzero(lasting))]
-    loads = np.array([overlay.loads for overlay in overlays])
-    nearest = kept[np.abs(loads[:, None] - loads[kept]).sum(axis=2).argmin(axis=1)]
-    return np.where(np.isin(first_alike, kept), first_alike, nearest)
 
 
 def _by_turns(

@@ -288,4 +288,4 @@ def test_the_picture_says_when_parcels_are_left_out():
     playback, diagram = shown(machine("dgx-h100", nodes=10), Job(Collective.ALLTOALL))
     assert caveat(playback.script).endswith("at most 650 of 800 parcels")  # ten rounds of 80
     for (one, drawn), words in (((playback, diagram), 1), (shown(machine("dgx-h100"), RING), 0)):
-        assert sum(flight.glyph.name == "notice" for flight in one.flights(drawn)) == words
+        assert sum(flight.glyph.name == "notice" for flight in one.flights(drawn, 1300, 16)) == words

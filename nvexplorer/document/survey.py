@@ -101,6 +101,7 @@ class Survey(Record, frozen=True):
     likely_pcie: Annotated[int, Meta(ge=0, le=6)] = 0
     likely_network: str = ""
     peers: tuple[Tie, ...] = ()
+    gpudirect_rdma: bool = True  # unless the text says that the GPUs or the NICs lack it
 
     @property
     def origins(self) -> tuple[Origin, ...]:

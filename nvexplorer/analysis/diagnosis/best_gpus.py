@@ -25,7 +25,6 @@ _MAX_SIMULATED = 16
 _NEAR_TIE = 1.001
 # A route through a third GPU uses links that other pairs need; one through a CPU is staged, and worse across sockets.
 _WEIGHTS = {"NVB": 0.25, "PHB": 0.75, "SYS": 0.5}
-_WORTH_CROSSING = 2  # hosts differ most between sockets, so a set that crosses them must promise this many times more
 _HOP_WEIGHT = 0.99  # breaks ties in favour of shorter routes
 
 
@@ -37,21 +36,28 @@ class Recommendation:
     environment: str
     bytes_per_s: float
     first_bytes_per_s: float  # of the lowest-numbered working GPUs, which a job takes unless told otherwise
+    crossing_bytes_per_s: float = 0.0  # of the best set that was passed over because it crosses sockets
 
     @property
     def sentence(self) -> str:
         if len(self.gpus) == 1:
             return f"A copy from host memory reaches {format_rate(self.bytes_per_s)}."
         reached = f"An all-reduce reaches {format_rate(self.bytes_per_s)}"
-        if self.bytes_per_s * _NEAR_TIE < self.first_bytes_per_s:
-            return f"{reached}. The first {len(self.gpus)} may be faster, but cross sockets, where hosts differ widely."
+        if self.bytes_per_s * _NEAR_TIE < self.crossing_bytes_per_s:
+            return (
+                f"{reached}. GPUs on two sockets may reach {format_rate(self.crossing_bytes_per_s)}, "
+                "but hosts differ widely there: measure before choosing them."
+            )
         if self.bytes_per_s <= self.first_bytes_per_s * _NEAR_TIE:
             return f"{reached}; no other choice that was tried is clearly better."
         return f"{reached}, against {format_rate(self.first_bytes_per_s)} on the first {len(self.gpus)}."
 
 
 def best_gpus(topology: Topology, count: int) -> Recommendation:
-    """The `count` GPUs of the first host that all-reduce fastest. The engine decides among the best-connected sets."""
+    """The `count` GPUs of the first host that all-reduce fastest. The engine decides among the best-connected sets.
+
+    Hosts differ most between sockets, so a set crosses them only if every set must.
+    """
     host = next(iter(gpus_by_host(topology)), [])
     gpus = [gpu for gpu in host if not topology.device(gpu).down]
     if not 1 <= count <= len(gpus):
@@ -64,18 +70,19 @@ def best_gpus(topology: Topology, count: int) -> Recommendation:
     if count == 1:
         candidates = [(index,) for index in range(len(gpus))]
     else:
-        candidates = [tuple(range(count)), *_promising(closeness, count)]
+        candidates = [tuple(range(count)), *_promising(closeness, crosses, count)]
     rates: dict[tuple[int, ...], float] = {}
     for done, indices in enumerate(dict.fromkeys(candidates)):
         report("Trying sets of GPUs", done / len(candidates))
         rates[indices] = _rate(topology, [gpus[index] for index in indices])
-    scores = {one: rate / (_WORTH_CROSSING if crosses[np.ix_(one, one)].any() else 1) for one, rate in rates.items()}
+    scores = {one: rate for one, rate in rates.items() if rate and not crosses[np.ix_(one, one)].any()} or rates
     fastest = max(scores.values())
     if not fastest:
         raise InputError(f"No {counted(count, 'GPU')} of this host can reach each other. Link them first.")
     chosen = next(indices for indices, score in scores.items() if score * _NEAR_TIE >= fastest)
     names = tuple(gpus[index] for index in chosen)
-    return Recommendation(names, _environment(topology, host, names), rates[chosen], rates[candidates[0]])
+    crossing = max((rate for one, rate in rates.items() if one not in scores), default=0.0)
+    return Recommendation(names, _environment(topology, host, names), rates[chosen], rates[candidates[0]], crossing)
 
 
 def _rate(topology: Topology, gpus: list[str]) -> float:
@@ -104,10 +111,16 @@ def _pairs(topology: Topology, gpus: list[str]) -> tuple[NDArray[np.float64], ND
     return closeness, crosses
 
 
-def _promising(closeness: NDArray[np.float64], count: int) -> list[tuple[int, ...]]:
-    """The sets worth simulating: those whose worst-connected GPU scores highest. Of equal sets, one is kept."""
+def _promising(closeness: NDArray[np.float64], crosses: NDArray[np.bool_], count: int) -> list[tuple[int, ...]]:
+    """The sets worth simulating: the best-connected of those that keep to one socket, and of those that do not."""
     is_few = comb(len(closeness), count) <= _MAX_SUBSETS
     subsets = np.array(list(combinations(range(len(closeness)), count) if is_few else _greedy_sets(closeness, count)))
+    crossing = crosses[subsets[:, :, None], subsets[:, None, :]].any(axis=(1, 2))
+    return [*_best_connected(closeness, subsets[~crossing]), *_best_connected(closeness, subsets[crossing])]
+
+
+def _best_connected(closeness: NDArray[np.float64], subsets: NDArray[np.int64]) -> list[tuple[int, ...]]:
+    """The sets whose worst-connected GPU scores highest. Of equal sets, one is kept."""
     degrees = np.sort(closeness[subsets[:, :, None], subsets[:, None, :]].sum(axis=2), axis=1).round(-3)
     _, firsts = np.unique(degrees, axis=0, return_index=True)  # sorted by the least degree, then the next
     return [tuple(subsets[index].tolist()) for index in firsts[::-1][:_MAX_SIMULATED]]

@@ -25,7 +25,8 @@ _BYTES_PER_CHANNEL = 16 * 2**20
 _LL_BYTES_PER_CHANNEL = 16 * 2**10  # a larger send uses Simple
 _BLACKWELL_BYTES_PER_S = 900 * GB
 _CHAINS = (Collective.BROADCAST, Collective.REDUCE)
-_NO_LOCAL_COPY = (*_CHAINS, Collective.SENDRECV, Collective.GATHER, Collective.SCATTER)
+_ONE_WAY = (Collective.GATHER, Collective.SCATTER)
+_NO_LOCAL_COPY = (*_CHAINS, *_ONE_WAY, Collective.SENDRECV)
 
 
 class Cost(NamedTuple):
@@ -134,7 +135,7 @@ def _stream_s(profile: Profile, stage: StageProfile, protocol: Protocol, constan
         )
     elif profile.tree_shaped:
         factors[generation] = constants["tree"]
-    elif profile.point_to_point:
+    elif profile.point_to_point and profile.collective not in _ONE_WAY:  # sends and receives share a GPU's channels
         factors[generation] = constants["send"]
     if network and protocol is Protocol.LL:
         factors[network.kind] = constants["network_ll"]

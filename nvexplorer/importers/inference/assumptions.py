@@ -53,6 +53,7 @@ def resurveyed(document: Document, survey: Survey) -> Document:
     kept = {*topology.index, *topology.group_by_id}
     user_notes = tuple(note for note in document.about.assumptions if note not in old.about.assumptions)
     ranks_remain = all(kept.issuperset(job.ranks) for traffic in document.scenarios for job in traffic.jobs)
+    keeps_traffic = ranks_remain and document.scenarios != old.scenarios
     headline = (new if document.about.headline == old.about.headline else document).about.headline
     return replace(
         document,
@@ -61,8 +62,8 @@ def resurveyed(document: Document, survey: Survey) -> Document:
         about=structs.replace(document.about, headline=headline, assumptions=new.about.assumptions + user_notes),
         survey=survey,
         assumptions=new.assumptions,
-        scenarios=document.scenarios if ranks_remain else new.scenarios,
-        active_scenario=document.active_scenario if ranks_remain else 0,
+        scenarios=document.scenarios if keeps_traffic else new.scenarios,
+        active_scenario=document.active_scenario if keeps_traffic else 0,
         positions={
             view: {n: at for n, at in points.items() if n in kept} for view, points in document.positions.items()
         },

@@ -38,14 +38,14 @@ def build_document(survey: Survey, title: str = "") -> Document:
         gpus += " (assumed)"
     if survey.nodes > 1:
         topology, gpus = make_cluster(topology, survey.nodes), f"{survey.nodes} nodes of {gpus}"
-    about = About(
-        headline=f"imported from {listed(survey.origins, len(Origin))}", assumptions=(*survey.notes, *draft.notes)
-    )
-    document = Document(title or gpus, topology, about, survey=survey, assumptions=tuple(draft.assumptions.values()))
-    if topology.gpus[1:]:
-        return document
-    copy = Job(Collective.COPY, ranks=(topology.of_kind(Kind.CPU)[0], topology.gpus[0]))
-    return replace(document, scenarios=(Traffic(jobs=(copy,)),))
+    notes = [*survey.notes, *draft.notes]
+    if not survey.gpudirect_rdma:
+        notes.append("The dump reports no GPUDirect RDMA, so network traffic is staged in host memory.")
+    about = About(headline=f"imported from {listed(survey.origins, len(Origin))}", assumptions=tuple(notes))
+    job = Job() if topology.gpus[1:] else Job(Collective.COPY, ranks=(topology.of_kind(Kind.CPU)[0], topology.gpus[0]))
+    traffic = Traffic(jobs=(job,), gpudirect_rdma=survey.gpudirect_rdma)
+    assumptions = tuple(draft.assumptions.values())
+    return Document(title or gpus, topology, about, (traffic,), survey=survey, assumptions=assumptions)
 
 
 def with_measurements(document: Document, added: Measurements) -> Document:

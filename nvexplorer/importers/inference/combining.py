@@ -42,6 +42,7 @@ def combined(first: Survey, second: Survey) -> Survey:
         units=units,
         nodes=job.nodes,
         peers=second.peers or first.peers,
+        gpudirect_rdma=first.gpudirect_rdma and second.gpudirect_rdma,
         port_bytes_per_s=next((each.port_bytes_per_s for each in whole if each.port_bytes_per_s), {}),
         notes=tuple(dict.fromkeys(links.notes if links is tree else ())),
         answers={

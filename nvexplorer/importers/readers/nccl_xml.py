@@ -37,8 +37,8 @@ def has_xml(text: str) -> bool:
 
 
 def read_xml(text: str) -> Survey:
-    devices = _DeviceCollector()
-    for cpu in sorted(_parse(text).findall("cpu"), key=lambda cpu: _number(cpu, "numaid")):
+    devices, root = _DeviceCollector(), _parse(text)
+    for cpu in sorted(root.findall("cpu"), key=lambda cpu: _number(cpu, "numaid")):
         devices.add_cpu(cpu)
     if not devices.gpus:
         raise InputError(f"No element of this XML is marked as a GPU. {_FULL_DUMP}")
@@ -52,10 +52,17 @@ def read_xml(text: str) -> Survey:
         notes.append("Some links lead to a GPU outside the job, or name their own GPU, and are drawn as stubs.")
     if devices.skipped_interfaces:
         notes.append("Virtual network interfaces are left out.")
+    lacks_gpudirect = any(_all_lack_gpudirect(root.findall(path)) for path in (".//gpu", ".//net"))
     origin = Origin.DUMP if is_dump else Origin.SKELETON
     likely = _likely_gpu(devices.gpus[0].element)
     likely, vendor = likely if is_amd(likely) == devices.has_amd else "", AMD if devices.has_amd else ""
-    return Survey(origin, tuple(units), ties, likely_gpu=likely, notes=tuple(notes), vendor=vendor)
+    return Survey(
+        origin, (*units,), ties, likely_gpu=likely, notes=(*notes,), vendor=vendor, gpudirect_rdma=not lacks_gpudirect
+    )
+
+
+def _all_lack_gpudirect(elements: list[Element]) -> bool:
+    return {_number(element, "gdr") for element in elements} == {0}
 
 
 def _parse(text: str) -> Element:

@@ -49,6 +49,20 @@ def test_what_surrounds_or_encodes_the_xml_changes_nothing(damage):
     assert open_data(damage(fixture("dump.xml"))).survey == open_data(fixture("dump.xml")).survey
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "is_on"),
+    [
+        ('rank="0" gdr="1"', 'rank="0" gdr="0"', True),
+        ('gdr="1"', 'gdr="0"', False),
+        ("<net ", '<net gdr="0" ', False),
+    ],
+)
+def test_gpudirect_is_off_if_every_gpu_or_every_nic_of_a_dump_lacks_it(old, new, is_on):
+    document = open_data(fixture("dump.xml").replace(old, new))
+    assert document.traffic.gpudirect_rdma is is_on
+    assert any("no GPUDirect RDMA" in note for note in document.about.assumptions) is not is_on
+
+
 def test_switches_are_the_distinct_targets_in_bus_order():
     links = [("s3", 4, SWITCH), ("s1", 5, SWITCH), ("s0", 4, SWITCH), ("s2", 5, SWITCH)]
     topology = open_data(system([gpu(n, "0x2330", *links) for n in range(8)])).topology

@@ -1,22 +1,28 @@
 """Inter, from its package, so that pictures come out the same everywhere; or a theme's own installed font."""
 
+import sys
 from functools import cache, lru_cache, partial
 from importlib.resources import files
 from itertools import pairwise
 
 from msgspec import structs
 from PySide6.QtCore import QLoggingCategory, QPointF, QTextBoundaryFinder
-from PySide6.QtGui import QFont, QFontDatabase, QFontMetricsF, QGuiApplication, QPainterPath
+from PySide6.QtGui import QFont, QFontDatabase, QFontMetricsF, QGuiApplication, QPainterPath, QRawFont
 
 from nvexplorer.drawing.graphics.scripts import Boundary
 from nvexplorer.drawing.graphics.style import MeasureText, Style
 from nvexplorer.drawing.graphics.theme import Theme, themes
-from nvexplorer.painting.truetype import with_family
+from nvexplorer.painting.truetype import joined, with_family
 
 # Asked for "Inter", Qt prefers a copy installed on the system, which may be another version and have no weight axis.
 FAMILY = "nvexplorer Inter"
 REFERENCE_PX = 100  # text is set at this size and scaled, because Qt's font sizes are whole pixels
 
+_TABLES = (
+    "head,hhea,hmtx,maxp,name,post,cmap,OS/2,glyf,loca,cvt ,fpgm,prep,gasp,CFF ,CFF2,kern,GDEF,GPOS,GSUB,"
+    "fvar,gvar,avar,cvar,HVAR,MVAR,STAT"
+)
+_MAY_NOT_BE_EMBEDDED = 0x0302  # bits of fsType: a restricted licence, no subsets, or bitmaps only
 _BOUNDARY_TYPES = {
     Boundary.LINE: QTextBoundaryFinder.BoundaryType.Line,
     Boundary.GRAPHEME: QTextBoundaryFinder.BoundaryType.Grapheme,
@@ -27,11 +33,36 @@ _BOUNDARY_TYPES = {
 def load_fonts() -> None:
     """Register Inter, first starting Qt without a display if nothing has started it."""
     if QGuiApplication.instance() is None:
-        QGuiApplication(["nvexplorer", "-platform", "offscreen"])  # PySide keeps it alive
+        QGuiApplication(["nvexplorer", "-platform", headless_platform(sys.platform)])  # PySide keeps it alive
     # For a script that no font covers, Qt would print a line for each font that it tries, every time.
     QLoggingCategory.setFilterRules("qt.text.font.db=false")
-    inter = (files("fontpkg_inter") / "files" / "Inter[opsz,wght].ttf").read_bytes()
-    QFontDatabase.addApplicationFontFromData(with_family(inter, FAMILY))
+    QFontDatabase.addApplicationFontFromData(with_family(_inter(), FAMILY))
+
+
+def headless_platform(system: str) -> str:
+    """Qt's offscreen platform knows the fonts of Linux and macOS, but none on Windows, whose own needs no display."""
+    return "windows;offscreen" if system == "win32" else "offscreen"
+
+
+def _inter() -> bytes:
+    return (files("fontpkg_inter") / "files" / "Inter[opsz,wght].ttf").read_bytes()
+
+
+def font_files(family: str = "") -> dict[int, bytes]:
+    """A font's files by weight, to carry in an export. A variable font, as Inter is, has one for all weights.
+
+    There are none if the font's licence forbids embedding.
+    """
+    if not family:
+        return {400: _inter()}
+    found: dict[bytes, int] = {}
+    for weight in (400, 700):
+        raw = QRawFont.fromFont(font(weight, family=family))
+        tables = {tag: bytes(table.data()) for tag in _TABLES.split(",") if (table := raw.fontTable(tag)).size()}
+        if "head" not in tables or int.from_bytes(tables.get("OS/2", b"")[8:10]) & _MAY_NOT_BE_EMBEDDED:
+            return {}
+        found.setdefault(joined(tables), weight)
+    return {weight: data for data, weight in found.items()}
 
 
 @cache

@@ -1,6 +1,9 @@
-"""Renames a TrueType font in memory. fontTools could, but it would be a large dependency for one table."""
+"""Renames a TrueType font, or joins its tables, in memory. Importing fontTools for this would slow every start."""
 
 import struct
+from collections.abc import Mapping
+
+import numpy as np
 
 _DIRECTORY_START = 12
 _TABLE = struct.Struct(">4sIII")  # tag, checksum, offset, length
@@ -17,10 +20,26 @@ def with_family(font: bytes, family: str) -> bytes:
     entry = next(entry for entry in entries if font.startswith(b"name", entry))
     tag, _, offset, length = _TABLE.unpack_from(font, entry)
     names = _renamed(font[offset : offset + length], family)
-    checksum = sum(word for (word,) in struct.iter_unpack(">I", _padded(names))) % 2**32
     result = bytearray(_padded(font))
-    _TABLE.pack_into(result, entry, tag, checksum, len(result), len(names))
+    _TABLE.pack_into(result, entry, tag, _checksum(names), len(result), len(names))
     return bytes(result) + _padded(names)
+
+
+def joined(tables: Mapping[str, bytes]) -> bytes:
+    """A font file of these tables."""
+    power = len(tables).bit_length() - 1
+    version = b"OTTO" if {"CFF ", "CFF2"} & tables.keys() else b"\0\1\0\0"
+    directory = version + struct.pack(">4H", len(tables), 16 << power, power, 16 * len(tables) - (16 << power))
+    body = b""
+    for tag, table in sorted(tables.items()):
+        offset = _DIRECTORY_START + len(tables) * _TABLE.size + len(body)
+        directory += _TABLE.pack(tag.encode(), _checksum(table), offset, len(table))
+        body += _padded(table)
+    return directory + body
+
+
+def _checksum(table: bytes) -> int:
+    return int(np.frombuffer(_padded(table), ">u4").sum(dtype=np.uint64)) % 2**32
 
 
 def _renamed(names: bytes, family: str) -> bytes:

@@ -11,7 +11,6 @@ from nvexplorer.document import edits
 from nvexplorer.document.model import Document
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Rect
-from nvexplorer.drawing.graphics.theme import themes
 from nvexplorer.engine.explain.route import route_between
 from nvexplorer.hardware.catalog import definitions
 from nvexplorer.hardware.parts import SCALE_UP, Kind
@@ -22,6 +21,7 @@ from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import GB, counted, format_rate, format_size, format_time
 from nvexplorer.ui.canvas.renaming import text_edit, text_of
 from nvexplorer.ui.canvas.rewiring import rewire
+from nvexplorer.ui.kit.colours import ColourField
 from nvexplorer.ui.kit.drafts import FieldEdit
 from nvexplorer.ui.kit.forms import KIND_NAMES
 from nvexplorer.ui.kit.widgets import (
@@ -45,7 +45,6 @@ Value = TypeVar("Value")
 _MOST_LISTED = 300
 _FIRST_FIELDS_PX = 150
 _LAYOUT_MS = 50  # by when the panels above have their new heights
-_SERIES_NAMES = ("Green", "Blue", "Orange", "Violet", "Pink", "Teal", "Yellow", "Grey")
 
 
 class Inspector(Refilled):
@@ -125,14 +124,9 @@ class Inspector(Refilled):
             )
             rows.append(("Model" if len(devices) == 1 else f"{len(of_kind)} × {KIND_NAMES[kind]}", swap))
         set_colours = {**document.colours, **{note.id: note.colour for note in document.annotations}}
-        colours = {"": "Automatic"} | dict(zip(themes()["dark"].series, _SERIES_NAMES, strict=True))
-        colour = Choice(
-            "Colour",
-            lambda pick: workspace.edit("Change colour", lambda d: edits.set_colour(d, names, pick)),
-            compact=True,
-        )
-        colour.setPlaceholderText("Several")
-        rows.append(("Colour", colour.offer(colours, _common(set_colours.get(name, "") for name in names))))
+        colour = _common(set_colours.get(name, "") for name in names)
+        recolour = FieldEdit(workspace.edit, "Change colour", lambda d, pick: edits.set_colour(d, names, pick))
+        rows.append(("Colour", ColourField("Colour", colour, recolour)))
         title = (
             f"{len(names):,} selected"
             if len(names) > 1

@@ -274,7 +274,7 @@ def test_notes_and_arrows_are_drawn_coloured_and_deleted(open_window):
     type_into(window.canvas.renamer, "Look here")
     QTest.mouseClick(control(window.palette_panel, "Arrow"), LEFT)
     drag(window, (300, 40), (420, 90))
-    choose(control(window.inspector, "Colour"), "Pink")
+    type_into(control(window.inspector, "Colour"), "FF7EB6")
     note, arrow = window.context.workspace.document.annotations
     assert (note.text, arrow.colour) == ("Look here", "#ff7eb6")
     assert box_of(window, note.id) == pytest.approx((40, 20, 220, 60), abs=1)

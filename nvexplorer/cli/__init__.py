@@ -35,7 +35,7 @@ BROKEN_PIPE = 141
 _NEAR_MISS = 0.7  # the least similarity at which a word is taken for a mistyped command
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
@@ -68,7 +68,7 @@ def _dispatch(words: list[str]) -> int:
 
         print(f"nvexplorer {version('nvexplorer')}")
         return 0
-    parser = _Parser(prog="nvexplorer", formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = Parser(prog="nvexplorer", formatter_class=argparse.RawDescriptionHelpFormatter)
     if words and words[0] in COMMANDS:
         module = import_module(f"nvexplorer.cli.{words[0]}")
         module.add_parser(parser.add_subparsers())

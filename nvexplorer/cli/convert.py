@@ -8,6 +8,7 @@ from nvexplorer.cli.output import Subparsers, add_json_option, print_json, print
 from nvexplorer.document.files.graphml import dump_graphml
 from nvexplorer.document.files.storage import write_atomically
 from nvexplorer.document.files.writing import dump_document
+from nvexplorer.document.model import Document
 from nvexplorer.support.errors import InputError
 
 WRITERS = {".nvx": dump_document, ".graphml": dump_graphml}
@@ -21,13 +22,18 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    write = WRITERS.get(args.output.suffix.lower())
-    if write is None:
-        raise InputError(f"End the name {args.output} in {' or '.join(WRITERS)}. For a picture, use `render`.")
-    data = write(open_document(args))
-    write_atomically(args.output, data)
+    size_bytes = write_machine(open_document(args), args.output)
     if args.json:
-        print_json({"file": str(args.output), "bytes": len(data)})
+        print_json({"file": str(args.output), "bytes": size_bytes})
     else:
         print(printable(f"Wrote {args.output}"))
     return 0
+
+
+def write_machine(document: Document, path: Path) -> int:
+    """Returns the file's size in bytes."""
+    write = WRITERS.get(path.suffix.lower())
+    if write is None:
+        raise InputError(f"End the name {path} in {' or '.join(WRITERS)}. For a picture, use `render`.")
+    write_atomically(path, data := write(document))
+    return len(data)

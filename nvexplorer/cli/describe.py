@@ -34,25 +34,18 @@ def add_parser(subparsers: Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     document = open_document(args)
     topology, about = document.topology, document.about
-    with progress_line():
-        findings = _findings(document)
-        card, figures = fact_rows(topology), _figures(topology)
-        best = None if args.best is None else best_gpus(topology, args.best)
-    assumptions = [*(each.sentence for each in document.assumptions), *about.assumptions]
-    if any(each.key == "wiring" and each.value == FabricKind.UNKNOWN for each in document.assumptions):
-        figures["fabric"] = FabricKind.UNKNOWN
     if args.json:
-        sentences = {"findings": findings, "assumptions": assumptions, "sources": about.sources}
-        if nccl := document.measurements.nccl:
-            figures["nccl"] = _nccl(nccl)
-        if best:
-            figures["best"] = {"gpus": best.gpus, "environment": best.environment, "gb_per_s": best.bytes_per_s / GB}
-        print_json({"title": document.title, "status": about.status, **figures, **sentences})
+        with progress_line():
+            figures = answer(args, document)
+        print_json(figures)
         return 0
+    with progress_line():
+        findings, card, fabric = _findings(document), fact_rows(topology), _fabric(document)
+        best = None if args.best is None else best_gpus(topology, args.best)
     status = "" if about.status is Status.SHIPPED else f" ({about.status})"
     print_heading(": ".join(filter(None, (document.title, about.headline))) + status)
     print()
-    print_table((), [("Fabric", str(figures["fabric"])), *card])
+    print_table((), [("Fabric", fabric), *card])
     if topology.links:
         print()
         print_table(("Links", "Type", "Between", "Each way, a link", "Faulty", ""), _wiring(topology), right={0, 3, 4})
@@ -63,9 +56,30 @@ def run(args: argparse.Namespace) -> int:
     print_list("Findings", findings)
     if best:
         print_list(f"Best {counted(len(best.gpus), 'GPU')}", (best.environment, best.sentence))
-    print_list("Assumptions", assumptions)
+    print_list("Assumptions", _assumptions(document))
     print_list("Sources", about.sources)
     return 0
+
+
+def answer(args: argparse.Namespace, document: Document) -> dict[str, object]:
+    """What `--json` prints."""
+    figures = {"title": document.title, "status": document.about.status, **_figures(document)}
+    if nccl := document.measurements.nccl:
+        figures["nccl"] = _nccl(nccl)
+    if args.best is not None:
+        best = best_gpus(document.topology, args.best)
+        figures["best"] = {"gpus": best.gpus, "environment": best.environment, "gb_per_s": best.bytes_per_s / GB}
+    sentences = {"findings": _findings(document), "assumptions": _assumptions(document)}
+    return {**figures, **sentences, "sources": document.about.sources}
+
+
+def _fabric(document: Document) -> FabricKind:
+    is_unknown = any(each.key == "wiring" and each.value == FabricKind.UNKNOWN for each in document.assumptions)
+    return FabricKind.UNKNOWN if is_unknown else facts(document.topology).fabric
+
+
+def _assumptions(document: Document) -> list[str]:
+    return [*(each.sentence for each in document.assumptions), *document.about.assumptions]
 
 
 def _findings(document: Document) -> list[str]:
@@ -89,13 +103,13 @@ def _nccl(report: NcclReport) -> dict[str, object]:
     }
 
 
-def _figures(topology: Topology) -> dict[str, object]:
-    machine = facts(topology)
+def _figures(document: Document) -> dict[str, object]:
+    machine = facts(document.topology)
     return {
         "gpus": machine.gpus,
         "nics": machine.nics,
         "nvswitches": machine.switches,
-        "fabric": machine.fabric,
+        "fabric": _fabric(document),
         "nvlinks_per_gpu": machine.nvlinks_per_gpu,
         "gpu_gb_per_s": [rate / GB for rate in machine.gpu_bytes_per_s],
         "domain_gpus": machine.domain_gpus,

@@ -1,11 +1,13 @@
 """`nvexplorer faults`: ranks each kind of single failure by how much it slows the traffic."""
 
 import argparse
+from collections.abc import Sequence
 
 from nvexplorer.analysis.facts.failures import Failure, ranked_failures, traffic_time_s
 from nvexplorer.cli.machine_options import add_machine_options, open_document
 from nvexplorer.cli.output import Subparsers, add_json_option, print_heading, print_json, print_table, progress_line
 from nvexplorer.cli.traffic_options import add_traffic_options, traffic_from
+from nvexplorer.document.model import Document
 from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import format_change, format_time
 
@@ -21,18 +23,32 @@ def add_parser(subparsers: Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     document = open_document(args)
-    traffic, *others = traffic_from(args, document)
-    if others:
-        raise InputError("Failures are ranked at one size. Give --size only one.")
     with progress_line():
-        failures = ranked_failures(document.topology, traffic)
-    before_s = traffic_time_s(document.topology, traffic)
+        before_s, failures = _ranked(args, document)
     if args.json:
-        print_json({"time_us": before_s * _US, "faults": [_as_json(failure) for failure in failures]})
+        print_json(_as_answer(before_s, failures))
     else:
         print_heading(f"Single failures, the worst first. With none, the traffic takes {format_time(before_s)}.")
         print_table(("--fail", "What fails", "Alike", "Time", "Slowdown"), map(_as_row, failures), {2, 3, 4})
     return 0
+
+
+def answer(args: argparse.Namespace, document: Document) -> dict[str, object]:
+    """What `--json` prints."""
+    return _as_answer(*_ranked(args, document))
+
+
+def _ranked(args: argparse.Namespace, document: Document) -> tuple[float, Sequence[Failure]]:
+    """The time with no failure, and the failures."""
+    traffic, *others = traffic_from(args, document)
+    if others:
+        raise InputError("Failures are ranked at one size. Give --size only one.")
+    failures = ranked_failures(document.topology, traffic)
+    return traffic_time_s(document.topology, traffic), failures
+
+
+def _as_answer(before_s: float, failures: Sequence[Failure]) -> dict[str, object]:
+    return {"time_us": before_s * _US, "faults": [_as_json(failure) for failure in failures]}
 
 
 def _as_json(failure: Failure) -> dict[str, object]:

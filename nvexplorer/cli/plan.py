@@ -93,43 +93,60 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    workload, layout = workload_of(args), layout_of(args)
-    has_degrees = any(getattr(args, name) is not None for name in _DEGREES)
-    if not 0 <= args.top <= _MOST_RANKED:
-        raise InputError(f"--top must be from 0 to {_MOST_RANKED}, not {args.top}.")
     check_drawing_options(args)
     document = _machine(args)
-    topology = document.topology
+    if args.json and not args.output:
+        with progress_line():
+            figures = answer(args, document)
+        print_json(figures)
+        return 0
     with progress_line():
-        plan = make_plan(topology, workload, layout) if has_degrees else None
-        ranking = Ranking([], "")
-        if (args.top and not args.output) or not plan:
-            ranking = rank_layouts(topology, workload, max(args.top, 1), layout)
-        if not (plan := plan or next(iter(ranking.plans), None)):
-            raise InputError(f"{ranking.note} To see one layout's figures anyway, give --tp and --pp.")
+        plan, ranking = _planned(args, document)
     if args.output:
         return draw_plan(document, plan, args)
     with progress_line():
-        curve = tp_curve(plan)
-        healthy_s = plan.step_on_s(restore_all(topology)) if has_faults(topology) else None
-    assumptions = [*wording.assumptions(plan), *(() if args.source else document.about.assumptions)]
-    ranking = ranking._replace(plans=ranking.plans[: args.top])
-    if args.json:
-        print_json(
-            {
-                **_figures(plan),
-                "healthy_step_us": healthy_s and healthy_s * 1e6,
-                "tp_curve": [point._asdict() for point in curve],
-                "layouts": [_outline(other) for other in ranking.plans],
-                "layouts_note": ranking.note,
-                "warnings": wording.warnings(plan),
-                "assumptions": assumptions,
-            }
-        )
-    else:
-        _print(document, plan, curve, ranking, healthy_s)
-        print_list("Assumptions", assumptions)
+        curve, healthy_s = tp_curve(plan), _healthy_s(plan)
+    _print(document, plan, curve, ranking, healthy_s)
+    print_list("Assumptions", _assumptions(args, document, plan))
     return 0
+
+
+def answer(args: argparse.Namespace, document: Document) -> dict[str, object]:
+    """What `--json` prints."""
+    plan, ranking = _planned(args, document)
+    healthy_s = _healthy_s(plan)
+    return {
+        **_figures(plan),
+        "healthy_step_us": healthy_s and healthy_s * 1e6,
+        "tp_curve": [point._asdict() for point in tp_curve(plan)],
+        "layouts": [_outline(other) for other in ranking.plans],
+        "layouts_note": ranking.note,
+        "warnings": wording.warnings(plan),
+        "assumptions": _assumptions(args, document, plan),
+    }
+
+
+def _planned(args: argparse.Namespace, document: Document) -> tuple[ModelPlan, Ranking]:
+    """The layout that was asked for, or else the best; and the best few."""
+    workload, layout = workload_of(args), layout_of(args)
+    if not 0 <= args.top <= _MOST_RANKED:
+        raise InputError(f"--top must be from 0 to {_MOST_RANKED}, not {args.top}.")
+    has_degrees = any(getattr(args, name) is not None for name in _DEGREES)
+    plan = make_plan(document.topology, workload, layout) if has_degrees else None
+    ranking = Ranking([], "")
+    if (args.top and not args.output) or not plan:
+        ranking = rank_layouts(document.topology, workload, max(args.top, 1), layout)
+    if not (plan := plan or next(iter(ranking.plans), None)):
+        raise InputError(f"{ranking.note} To see one layout's figures anyway, give --tp and --pp.")
+    return plan, ranking._replace(plans=ranking.plans[: args.top])
+
+
+def _healthy_s(plan: ModelPlan) -> float | None:
+    return plan.step_on_s(restore_all(plan.topology)) if has_faults(plan.topology) else None
+
+
+def _assumptions(args: argparse.Namespace, document: Document, plan: ModelPlan) -> list[str]:
+    return [*wording.assumptions(plan), *(() if args.source else document.about.assumptions)]
 
 
 def tokens(text: str) -> int:

@@ -27,6 +27,7 @@ class Origin(StrEnum):
     SKELETON = "NCCL topology skeleton"
     PCI_MATRIX = "nvidia-smi topo -mp"
     FAR_ENDS = "nvidia-smi nvlink -R"
+    QUERY = "nvidia-smi --query-gpu"
     ROCM_SMI = "rocm-smi"
     AMD_SMI = "amd-smi"
     LOG = "NCCL log"

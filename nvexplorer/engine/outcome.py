@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from nvexplorer.engine.calibration import Trust
 from nvexplorer.engine.timeline import Phase, Timeline
 from nvexplorer.engine.traffic import Algorithm, Job, Protocol, Traffic
+from nvexplorer.support.units import counted, format_rate, format_size, format_time
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,20 @@ class JobResult:
     why_detail: tuple[str, ...] = ()
     trust: Trust | None = None  # the error to expect; none in ideal mode
 
+    def __repr__(self) -> str:
+        job = self.job
+        return (
+            f"<JobResult: {job.collective} of {format_size(job.size_bytes)} on {counted(len(job.ranks), 'rank')}, "
+            f"{self.algorithm.label}, {format_time(self.time_s)}, bus {format_rate(self.busbw_bytes_per_s)}>"
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     traffic: Traffic
     results: tuple[JobResult, ...]  # one for each job
     timeline: Timeline
+
+    def __repr__(self) -> str:
+        jobs = counted(len(self.results), "job") if self.results[1:] else repr(self.results[0])
+        return f"<Outcome: {jobs}, ends at {format_time(self.timeline.duration_s)}>"

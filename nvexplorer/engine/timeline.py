@@ -10,6 +10,7 @@ from nvexplorer.engine.algorithms.flows import Load
 from nvexplorer.engine.tracks import Track, TrackSum
 from nvexplorer.support.arrays import Floats
 from nvexplorer.support.caching import cached_property
+from nvexplorer.support.units import counted, format_time
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Timeline:
     phases: tuple[Phase, ...]
     capacity_bytes_per_s: Floats  # nominal
     tracks: Sequence[Track]
+
+    def __repr__(self) -> str:
+        segments, lanes = counted(len(self.times_s) - 1, "segment"), counted(len(self.capacity_bytes_per_s), "lane")
+        return f"<Timeline: {format_time(self.duration_s)}, {segments}, {lanes}>"
 
     @property
     def duration_s(self) -> float:

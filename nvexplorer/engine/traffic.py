@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
+from reprlib import Repr
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import fields, replace
 
 from nvexplorer.hardware.parts import Record
 from nvexplorer.hardware.topology import Topology
@@ -86,6 +87,9 @@ class Job(Record, frozen=True):
     rings: tuple[tuple[str, ...], ...] = ()  # each channel's GPUs in order; see `algorithms.given`
     trees: tuple[tuple[tuple[str, str], ...], ...] = ()  # each channel's (child, parent) pairs
 
+    def __repr__(self) -> str:
+        return _short_repr(self)
+
     @property
     def predecessors(self) -> tuple[int, ...]:
         """`after` as a tuple, whichever form it has."""
@@ -109,6 +113,18 @@ class Traffic(Record, frozen=True):
     gpudirect_rdma: bool = True
     pxn: bool = True
     network_reduction: bool = False  # InfiniBand switches add (SHARP), as with NCCL_COLLNET_ENABLE=1
+
+    def __repr__(self) -> str:
+        return _short_repr(self)
+
+
+def _short_repr(record: Record) -> str:
+    """The fields that differ from their defaults, with long tuples cut short."""
+    short = Repr()
+    short.maxtuple, short.maxother = 3, 160
+    values = ((field, getattr(record, field.name)) for field in fields(record))
+    given = (f"{field.name}={short.repr(value)}" for field, value in values if value != field.default)
+    return f"{type(record).__name__}({', '.join(given)})"
 
 
 def bus_factor(collective: Collective, ranks: int) -> float:

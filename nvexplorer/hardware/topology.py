@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -125,6 +126,16 @@ class Topology:
     devices: tuple[Device, ...] = ()
     links: tuple[Link, ...] = ()
     groups: tuple[Group, ...] = ()
+
+    def __repr__(self) -> str:
+        links = sum(link.count for link in self.links)
+        return f"<Topology: {self.gpu_summary or 'no GPUs'}, {len(self.devices):,} devices, {links:,} links>"
+
+    @property
+    def gpu_summary(self) -> str:
+        """As `8 × H100 SXM`."""
+        models = Counter(self.part(gpu).name for gpu in self.gpus)
+        return listed([f"{count:,} × {model}" for model, count in models.items()])
 
     @property
     def wiring(self) -> "Topology":

@@ -22,6 +22,7 @@ _ADVICE = {
     errno.EROFS: "the disk is read-only. Choose another folder",
     errno.EACCES: "the file or its folder is read-only. Choose another place",
     errno.EPERM: "the file or its folder is read-only. Choose another place",
+    errno.EBUSY: "it is open in another program. Close it there, or choose another name",
     errno.ENOENT: "its folder does not exist. Make it, or choose another",
 }
 
@@ -81,7 +82,13 @@ class _Draft:
             shutil.copymode(self.target, self._hidden)
 
     def publish(self) -> None:
-        self._hidden.replace(self.target)
+        try:
+            self._hidden.replace(self.target)
+        except OSError as error:
+            # The file and its folder are writable, so this is how Windows says that the file is in use.
+            if error.errno == errno.EACCES and self.target.exists():
+                raise OSError(errno.EBUSY, "") from error
+            raise
 
     def discard(self) -> None:
         with suppress(OSError):

@@ -22,7 +22,7 @@ from nvexplorer.importers.readers.nvx import is_document
 from nvexplorer.importers.sources import bounded, read_source
 from nvexplorer.support.errors import InputError
 from nvexplorer.ui.kit.drafts import commit_drafts, with_drafts
-from nvexplorer.ui.kit.messages import ask, ask_where, tell
+from nvexplorer.ui.kit.messages import ask, ask_where, documents_folder, tell
 from nvexplorer.ui.kit.waiting import run_with_progress
 from nvexplorer.ui.kit.worker import Worker
 from nvexplorer.ui.state.context import Context
@@ -202,7 +202,9 @@ class Files(QObject):
     @property
     def folder(self) -> Path:
         recent = self._context.preferences.recent_files
-        return self._workspace.path.parent if self._workspace.path else recent[0].parent if recent else Path.cwd()
+        return (
+            self._workspace.path.parent if self._workspace.path else recent[0].parent if recent else documents_folder()
+        )
 
     @property
     def as_seen(self) -> Document:

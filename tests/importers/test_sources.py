@@ -100,6 +100,24 @@ def test_this_machine_joins_the_matrix_and_the_gpus_names(fake_nvidia_smi):
     assert (document.title, document.topology.device("gpu3").part) == ("This machine", "h100-nvl")
 
 
+@pytest.mark.parametrize("nvlinks", [0, 4])
+def test_this_machine_without_topo_has_its_gpus_their_pcie_links_and_a_bridge(fake_nvidia_smi, nvlinks):
+    name = "NVIDIA GeForce RTX 3090"
+    far_ends = "".join(
+        f"GPU {gpu}: {name} (UUID: GPU-{gpu})\r\n"
+        + "".join(f"\t Link {port}: Remote Device 00000000:0{2 - gpu}:00.0: Link {port}\r\n" for port in range(nvlinks))
+        for gpu in (0, 1)
+    )
+    table = f"0, {name}, 4, 16\r\n1, {name}, 3, 4\r\n"
+    outputs = {"-R": far_ends, "--format=csv,noheader,nounits": table}
+    fake_nvidia_smi(f"print({outputs!r}.get(sys.argv[2]) or sys.exit('ERROR: Option topo is not recognized.'))")
+    document = this_machine()
+    links = {(link.a, link.b): (link.type, link.count) for link in document.topology.links}
+    assert links.pop(("gpu0", "gpu1"), (None, 0))[1] == nvlinks
+    assert links == {("gpu0", "cpu0"): ("pcie4", 1), ("gpu1", "cpu0"): ("pcie3-x4", 1)}
+    assert any("no `topo -m`" in note for note in document.about.assumptions)
+
+
 def test_this_machine_says_plainly_what_went_wrong(fake_nvidia_smi):
     with pytest.raises(InputError, match="no nvidia-smi on this computer"):
         this_machine()

@@ -1,5 +1,6 @@
 """Reads `.nvx` files. A file is checked in full before a document is made of it."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -56,6 +57,31 @@ def read_system(system_id: str) -> Document:
         hint = f"Did you mean {close[0]}?" if close else "`nvexplorer systems` lists them."
         raise InputError(f"There is no system called {system_id!r}. {hint}")
     return parse_document(files[system_id].read_bytes())
+
+
+def topology_from_rules(rules: Mapping[str, Any], base: Topology | None = None) -> Topology:
+    """The machine of a file's keys, given as Python values; or what those keys add to `base`."""
+    if not isinstance(rules, Mapping):
+        raise InputError('Rules are a dict, such as {"devices": [...], "links": [...]}.')
+    if base and (whole := rules.keys() & {"base", "cluster"}):
+        raise InputError(f'"{min(whole)}" starts a new machine, so it cannot be added to one.')
+    try:
+        text = json.dumps({"format": FORMAT, "version": VERSION, **rules}, default=_as_plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"Rules hold only dicts, lists, strings and numbers: {error}.") from None
+    try:
+        tree = parse_json(text)
+        return build_topology(_typed(upgrade(tree)), base) if base else _read_tree(tree).topology
+    except FlawError as flaw:
+        where = "".join(f"[{key!r}]" for key in flaw.path)
+        raise InputError(f"rules{where}: {flaw}") from None
+
+
+def _as_plain(value: Any) -> Any:
+    """numpy's numbers and arrays."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"there is a {type(value).__name__}")
+    return value.tolist()
 
 
 def _check_encoding(data: bytes) -> None:

@@ -15,7 +15,7 @@ from nvexplorer.hardware.parts import Kind
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.arrays import Floats, Ints
 from nvexplorer.support.errors import InputError
-from nvexplorer.support.units import counted, listed
+from nvexplorer.support.units import counted, format_rate, listed
 
 _WAYS = {
     PathKind.C2C: "Over {link}",
@@ -37,6 +37,9 @@ class Route:
     hops: int  # links crossed end to end
     bytes_per_s: float  # nominal, one way, of the links; for LOC, of the memory
     latency_s: float  # as modelled for the smallest message, without the cost of starting a call
+
+    def __repr__(self) -> str:
+        return f"<Route: {self.kind}, {counted(self.hops, 'hop')}, {format_rate(self.bytes_per_s)}>"
 
 
 def route_between(topology: Topology, source_id: str, target_id: str, traffic: Traffic = Traffic()) -> Route:  # noqa: B008

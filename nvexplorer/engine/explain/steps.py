@@ -42,6 +42,9 @@ class Step:
     holdings: Mapping[str, Holding]  # after the step, by rank id
     time_s: float  # a moment of the timeline inside this step
 
+    def __repr__(self) -> str:
+        return f"<Step: {self.phase}, {counted(len(self.transfers), 'transfer')}>"
+
 
 def steps_of(topology: Topology, result: JobResult, traffic: Traffic, ring: int = 0) -> tuple[Step, ...]:
     """The state before anything moves, then every step, for the share of the data that one ring carries.

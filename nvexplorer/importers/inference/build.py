@@ -1,6 +1,5 @@
 """Builds a document from a survey, assuming what the text left out and saying so."""
 
-from collections import Counter
 from dataclasses import replace
 
 from msgspec import structs
@@ -32,8 +31,7 @@ def build_document(survey: Survey, title: str = "") -> Document:
     apply_port_states(draft)
     topology = _with_enough_ports(_topology(draft))
 
-    models = Counter(topology.part(gpu).name for gpu in topology.gpus)
-    gpus = " and ".join(f"{count} × {model}" for model, count in models.items())
+    gpus = topology.gpu_summary
     if "gpu" in draft.assumptions and "gpu" not in survey.answers and draft.assumptions["gpu"].value != UNKNOWN:
         gpus += " (assumed)"
     if survey.nodes > 1:

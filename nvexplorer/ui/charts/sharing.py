@@ -11,7 +11,7 @@ from nvexplorer.drawing.charts.base import Shareable
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.subjects import PageSubject
 from nvexplorer.ui.export.dialog import copy_picture, export_page
-from nvexplorer.ui.kit.messages import ask_where
+from nvexplorer.ui.kit.messages import ask_where, documents_folder
 from nvexplorer.ui.kit.widgets import button, row
 from nvexplorer.ui.state.context import Context
 
@@ -61,4 +61,4 @@ class Sharing(QWidget):
 
     def _ask_where(self, title: str) -> Path | None:
         near, name = self._context.workspace.path, "-".join(re.findall(r"\w+", title.lower()))[:80] or "chart"
-        return ask_where(self, "Save CSV", (near.parent if near else Path.cwd()) / f"{name}.csv", "CSV (*.csv)")
+        return ask_where(self, "Save CSV", (near.parent if near else documents_folder()) / f"{name}.csv", "CSV (*.csv)")

@@ -23,7 +23,7 @@ from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import counted
 from nvexplorer.ui.export.form import ExportForm, remember, remembered
 from nvexplorer.ui.kit.clipboard import put_on_clipboard
-from nvexplorer.ui.kit.messages import ask, ask_where
+from nvexplorer.ui.kit.messages import ask, ask_where, documents_folder
 from nvexplorer.ui.kit.waiting import run_with_progress
 from nvexplorer.ui.kit.widgets import Choice, button, column, label, named, row, with_role
 from nvexplorer.ui.kit.worker import Worker
@@ -208,7 +208,7 @@ class ExportDialog(QDialog):
         kind, workspace = self.form.options.format, self._context.workspace
         whole = workspace.path.stem if workspace.path else "talk"
         words = re.findall(r"\w+", whole if self._what.value == ALL_SLIDES else self._title.partition(":")[0])
-        beside = workspace.path.parent if workspace.path else Path.cwd()
+        beside = workspace.path.parent if workspace.path else documents_folder()
         folder = Path(str(self._context.preferences.store.value("export_folder", str(beside))))
         suggested = folder / f"{'-'.join(words)[:80] or 'picture'}.{kind}"
         if path := ask_where(self, "Export", suggested, f"{kind.label} (*.{kind})"):

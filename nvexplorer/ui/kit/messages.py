@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 
@@ -31,6 +31,12 @@ def ask(parent: QWidget, text: str, more: str, yes: str, no: str, cancel: str = 
     answer = True if box.clickedButton() is agreed else False if box.clickedButton() is declined else None
     box.deleteLater()
     return answer
+
+
+def documents_folder() -> Path:
+    """Where a first file goes. A program started from a launcher works in a folder that its user does not know."""
+    folder = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
+    return folder if folder.is_absolute() and folder.is_dir() else Path.home()
 
 
 def ask_where(parent: QWidget, title: str, suggested: Path, filters: str) -> Path | None:

@@ -59,6 +59,19 @@ def test_graphml_keeps_rates_and_labels():
     assert (edge["count"], edge["count_up"], edge["gb_per_s_each_way"]) == (4, 3, 75)
 
 
+def test_a_file_that_another_program_holds_open_is_left_whole_and_named(tmp_path, monkeypatch):
+    path = tmp_path / "mine.nvx"
+    path.write_bytes(b"old")
+
+    def refuse_as_windows_does(*_):
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    monkeypatch.setattr(os, "replace", refuse_as_windows_does)
+    with pytest.raises(InputError, match=r"mine\.nvx: it is open in another program\. Close it"):
+        save_document(H100, path)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
 @pytest.mark.parametrize(("code", "message"), [(errno.ENOSPC, "disk is full"), (errno.EROFS, "read-only")])
 def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch, code, message):
     path = tmp_path / "mine.nvx"

@@ -6,11 +6,12 @@
 """
 
 from collections.abc import Iterable
-from os import PathLike, fspath
 
 from msgspec.structs import replace
 
-from nvexplorer.document.files.systems import systems
+from nvexplorer.api.commands import describe, plan, rank_faults
+from nvexplorer.api.machines import build, edit, load, save, system_ids
+from nvexplorer.api.pictures import draw
 from nvexplorer.engine.explain.route import Route, route_between
 from nvexplorer.engine.explain.steps import Step, Transfer, steps_of
 from nvexplorer.engine.outcome import JobResult, Outcome, RunnerUp
@@ -22,7 +23,6 @@ from nvexplorer.hardware.cluster import make_cluster
 from nvexplorer.hardware.faults import apply_failure
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.importers.readers.traffic_matrix import parse_matrix
-from nvexplorer.importers.sources import open_source
 from nvexplorer.support.errors import InputError
 from nvexplorer.support.progress import Cancelled, watched_by
 from nvexplorer.support.units import parse_size
@@ -46,28 +46,25 @@ __all__ = [
     "Transfer",
     "algorithms_for",
     "apply_failure",
+    "build",
     "colliding_flows",
+    "describe",
+    "draw",
+    "edit",
     "load",
     "make_cluster",
     "parse_matrix",
     "parse_size",
+    "plan",
+    "rank_faults",
     "route_between",
+    "save",
     "simulate",
     "steps_of",
     "sweep",
     "system_ids",
     "watched_by",
 ]
-
-
-def system_ids() -> list[str]:
-    """The built-in systems."""
-    return [system.id for system in systems()]
-
-
-def load(source: str | PathLike[str], gpu_model: str | None = None) -> Topology:
-    """A built-in system by its id, or the machine in any file that the command line opens."""
-    return open_source(fspath(source), gpu_model).topology
 
 
 def sweep(topology: Topology, job: Job, sizes_bytes: Iterable[int], *, ideal: bool = False) -> list[JobResult]:

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from functools import cache, lru_cache
 from itertools import groupby
 
+import numpy as np
+import shiboken6
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QImage, QLinearGradient, QPainter, QPainterPath, QPen, QPolygonF
 
@@ -167,7 +169,13 @@ def _marks(painter: QPainter, marks: Marks) -> None:
 
 
 def _polygon(points: Floats) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+    """Filled through its memory, which is ten times faster than point by point."""
+    polygon = QPolygonF()
+    if len(points):
+        polygon.resize(len(points))
+        memory = shiboken6.VoidPtr(polygon.data(), 16 * len(points), True)
+        np.frombuffer(memory, np.float64).reshape(-1, 2)[:] = points  # type: ignore[call-overload]
+    return polygon
 
 
 @lru_cache(maxsize=1024)

@@ -43,9 +43,10 @@ class Raster:
             paint(painter, shapes)
         return cls(box, image)
 
-    def paint(self, painter: QPainter, shift: Camera | None = None) -> None:
+    def paint(self, painter: QPainter, shift: Camera | None = None, smooth: bool = False) -> None:
         target = shift.box(self.box) if shift else self.box
         painter.setRenderHints(_SMOOTHING, False)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth and shift is not None)
         if shift is None or abs(shift.scale - 1) < 1e-6:
             painter.drawImage(QPointF(target.left, target.top), self.image)
         else:

@@ -13,7 +13,7 @@ from nvexplorer.document.files.talks import load_talk
 from nvexplorer.drawing.slides.compose import slide_page
 from nvexplorer.painting.fonts import style_for
 from nvexplorer.painting.renderer import RasterPage
-from nvexplorer.ui.views.transition import Transition
+from nvexplorer.painting.transition import Transition
 from tests.benchmarks.baseline import FRAME, baseline_ms, frame_times_ms
 
 LEAST_RATIO = 15

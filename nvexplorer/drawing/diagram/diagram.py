@@ -118,7 +118,7 @@ class Diagram:
     def devices(self) -> list[Shape]:
         """What lies over the dots: devices, labels and annotations."""
         return [
-            Named("devices", [*self._bodies, *self._tags.values()]),
+            Named("devices", [*self.bodies, *self._tags.values()]),
             Named("labels", self._placed_labels[0]),
             Named("annotations", [shape for _, shape in self._notes]),
         ]
@@ -129,7 +129,8 @@ class Diagram:
         return self._placed_labels[1] if self.levels else 0
 
     @cached_property
-    def _bodies(self) -> list[Shape]:
+    def bodies(self) -> list[Shape]:
+        """The devices alone, without labels."""
         shapes: list[Shape] = []
         topology, overlay, style = self.scene.topology, self.overlay, self.style
         for visible, boxes, strokes in zip(self.levels, self.boxes, self.strokes, strict=True):
@@ -274,7 +275,7 @@ class Diagram:
         if self.captioned and self.overlay.cards is None:  # parcels would run over them
             shapes += badges.captions(topology, self.strokes, style, labels)
         boxes = {name: box for boxes in self.boxes for name, box in boxes.items() if self.viewport.encloses(box)}
-        shapes += long_names(topology, self._bodies, boxes, style, labels)
+        shapes += long_names(topology, self.bodies, boxes, style, labels)
         for note, drawn in self._notes:
             shapes += annotations.whole_text(note, drawn, self.camera, style, labels)
         return shapes, labels.left_out

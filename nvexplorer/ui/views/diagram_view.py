@@ -18,9 +18,8 @@ from nvexplorer.drawing.physical.diagram import PhysicalDiagram
 from nvexplorer.drawing.physical.scene import PhysicalScene
 from nvexplorer.painting.painter import colour, paint
 from nvexplorer.painting.renderer import RasterDiagram, paint_moving
+from nvexplorer.painting.transition import Morph
 from nvexplorer.ui.state.context import Context
-from nvexplorer.ui.views.approach import Approach, move_between
-from nvexplorer.ui.views.morph import Morph
 from nvexplorer.ui.views.surface import Surface
 
 _MARGIN_PX = 22
@@ -51,7 +50,7 @@ class DiagramView(QWidget):
         self._rendered: object = None
         self._drawn_at_s = 0.0
         self._draft: PhysicalDiagram | None = None
-        self._morph: Morph | Approach | None = None
+        self._morph: Morph | None = None
         self._leaving: tuple[RasterDiagram, Camera] | None = None
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._glide, self._morphing = (QVariantAnimation(self, startValue=0.0, endValue=1.0) for _ in range(2))
@@ -313,7 +312,7 @@ class DiagramView(QWidget):
             self._draft = None
         if self._leaving and raster and raster.diagram.scene is self._scene:
             (old, camera), self._leaving = self._leaving, None
-            self._morph = move_between(old, raster, camera)
+            self._morph = Morph(old, raster, camera)
             self._morphing.setDuration(round(self._morph.duration_s * 1000))
             self._morphing.start()
         self.update()

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QWidget
 from nvexplorer.drawing.graphics.geometry import Box, Camera
 from nvexplorer.drawing.page.page import SLIDE, Page
 from nvexplorer.painting.renderer import RasterPage
+from nvexplorer.painting.transition import Transition
 from nvexplorer.ui.kit.worker import Worker
 from nvexplorer.ui.state.clock import Clock
-from nvexplorer.ui.views.transition import Transition
 
 
 class PageView(QWidget):

@@ -8,9 +8,9 @@ from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.look import Look
 from nvexplorer.document.model import View
 from nvexplorer.drawing.graphics.geometry import Camera
-from nvexplorer.drawing.graphics.shapes import Polyline
-from nvexplorer.drawing.page.glide import Glide
 from nvexplorer.drawing.page.picture import make_picture
+from nvexplorer.drawing.transitions.glide import Glide
+from nvexplorer.drawing.transitions.layers import End
 from nvexplorer.painting.fonts import style_for
 
 
@@ -24,10 +24,10 @@ def diagram(view, system="dgx1-v100"):
 @pytest.mark.parametrize("view", [View.FABRIC, View.CUBE])
 def test_a_ring_stays_whole_and_its_gpus_apart_while_it_folds_on_to_the_mesh(view):
     (circle, ring), (mesh, _) = diagram(View.LOGICAL), diagram(view)
-    glide = Glide(circle, mesh, Camera())
+    glide = Glide(End(circle), End(mesh))
     for share in np.linspace(0, 1, 11):
         boxes = glide.boxes(share)
-        edges = [shape.points for shape in glide.shapes(share) if isinstance(shape, Polyline)][-8:]
+        edges = [shape.points for shape in glide.wires(share)][-8:]
         ends = {tuple(next(gpu for gpu in ring if boxes[gpu].holds(*points[at])) for at in (0, -1)) for points in edges}
         assert ends == set(zip(ring, (*ring[1:], ring[0]), strict=True))
         cores = [box.grown(-0.15 * box.height) for box in boxes.values()]
@@ -38,7 +38,7 @@ def test_a_ring_stays_whole_and_its_gpus_apart_while_it_folds_on_to_the_mesh(vie
 
 def test_it_starts_on_the_old_boxes_and_ends_on_the_new():
     (old, _), (new, _) = diagram(View.FABRIC), diagram(View.FABRIC, "dgx2")
-    glide = Glide(old, new, Camera(1, 30, 0))
+    glide = Glide(End(old, shift=Camera(1, 30, 0)), End(new))
     assert glide.boxes(0)["gpu3"] == pytest.approx(Camera(1, 30, 0).box(old.boxes[0]["gpu3"]))
     assert glide.boxes(1)["gpu3"] == pytest.approx(new.boxes[0]["gpu3"])
     assert "gpu12" not in glide.boxes(0.5)

@@ -1,0 +1,1 @@
+"""The frames between two diagrams or two pages, as layers of shapes."""

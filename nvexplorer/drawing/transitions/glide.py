@@ -1,0 +1,140 @@
+"""Between related diagrams devices glide, wires move with them, and an algorithm's edges fold on to their routes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nvexplorer.drawing.diagram.devices import outline
+from nvexplorer.drawing.graphics.geometry import Box, eased
+from nvexplorer.drawing.graphics.shapes import Polyline, Shape
+from nvexplorer.drawing.logical.diagram import LogicalDiagram
+from nvexplorer.drawing.physical.diagram import PhysicalDiagram
+from nvexplorer.drawing.transitions.flights import Flights
+from nvexplorer.drawing.transitions.layers import End, Layer
+from nvexplorer.drawing.transitions.sides import Side
+from nvexplorer.drawing.transitions.travellers import Traveller
+from nvexplorer.drawing.transitions.wiring import Wiring
+from nvexplorer.support.caching import cached_property
+
+_GLIDE_S, _FOLD_S = 1.0, 1.8
+_MOST_GLIDING, _MOST_LETTERED = 160, 40
+_LEAST_SHARED, _LEAST_EASE = 0.5, 0.2  # of the GPUs; of the size that devices keep in passing
+_GONE_BY, _SOONEST = 0.7, 0.12  # what only one diagram has is gone this far from it
+_BODY_FADE, _BODY_OPACITY = 0.7, 0.6
+
+
+class Glide:
+    def __init__(self, old: End, new: End) -> None:
+        self._sides = sides = Side(old), Side(new)
+        self._theme = new.diagram.style.theme
+        before, after = (side.end.diagram.scene.topology for side in sides)
+        names = [name for name in sides[0].boxes if name in sides[1].boxes]
+        gpus = [side.boxes.keys() & set(side.end.diagram.scene.topology.gpus) for side in sides]
+        is_same = before.index == after.index
+        is_alike = len(gpus[0] & gpus[1]) >= _LEAST_SHARED * max(
+            1, min(map(len, gpus)) if is_same else max(map(len, gpus))
+        )
+        self._rows = {name: row for row, name in enumerate(names)} if is_alike and len(names) <= _MOST_GLIDING else {}
+        self._flights = Flights(np.array([[side.boxes[n] for n in self._rows] for side in sides]).reshape(2, -1, 4))
+        logical = [isinstance(side.end.diagram, LogicalDiagram) for side in sides]
+        self._folding = logical.index(True) if is_same and sum(logical) == 1 else None
+        self.duration_s = _FOLD_S if any(logical) else _GLIDE_S
+        self.is_clean = self._flights.ease >= (0.01 if is_same else _LEAST_EASE)  # or else one had better fade
+
+    def boxes(self, share: float) -> dict[str, Box]:
+        return {name: Box(*row) for name, row in zip(self._rows, self._flights.at(share).tolist(), strict=True)}
+
+    def at(self, share: float) -> tuple[list[Layer], list[Layer]]:
+        aways, boxes = (share, 1 - share), self.boxes(share)  # how far the picture is from each side
+        under = [
+            side.end.links(_BODY_OPACITY * eased(1 - away / _BODY_FADE))  # devices leave a body, or settle into it
+            for side, away in zip(self._sides, aways, strict=True)
+            if isinstance(side.end.diagram, PhysicalDiagram)
+        ]
+        over = [layer for index in (0, 1) for layer in self._left_behind(index, aways[index])]
+        over += [layer for name, traveller in self._travellers.items() for layer in traveller.at(share, boxes[name])]
+        return [*under, Layer(self._backdrops(share)), Layer(self.wires(share), is_wiring=True)], over
+
+    def wires(self, share: float) -> list[Polyline]:
+        return self._wiring.at(share, self._flights.at(share))
+
+    @cached_property
+    def _wiring(self) -> Wiring:
+        return Wiring(self._sides, self._rows, self._gone_by, self._folding)
+
+    @cached_property
+    def _travellers(self) -> dict[str, Traveller]:
+        travellers, is_lettered = {}, len(self._rows) <= _MOST_LETTERED
+        for name in self._rows:
+            ends = [
+                (side.end.shift.inverse().box(side.boxes[name]), self._shapes_of(side, name)) for side in self._sides
+            ]
+            travellers[name] = Traveller(ends[0], ends[1], is_lettered)
+        return travellers
+
+    def _shapes_of(self, side: Side, name: str) -> list[Shape]:
+        if name in side.drawn:
+            return side.drawn[name]
+        topology, box = side.end.diagram.scene.topology, side.end.shift.inverse().box(side.boxes[name])
+        kind = topology.kind(topology.devices_in(name)[0])
+        return [outline(kind, box, self._theme.devices[kind], self._theme)]
+
+    @cached_property
+    def _gone_by(self) -> list[dict[str, float]]:
+        """For what only one side has: how far from that side it has faded, which is before anything takes its room."""
+        alone = [{name: box for name, box in side.boxes.items() if name not in self._rows} for side in self._sides]
+        gone_by = []
+        for index, boxes in enumerate(alone):
+            first, last = self._flights.touches(np.array(list(boxes.values())).reshape(-1, 4))
+            shared = [any(map(box.overlaps, alone[1 - index].values())) for box in boxes.values()]
+            limits = np.minimum(1 - last if index else first, np.where(shared, 0.5, _GONE_BY)).clip(_SOONEST)
+            tops = np.array([round(box.top) for box in boxes.values()])  # a row fades as one
+            gone_by.append({name: float(limits[tops == top].min()) for name, top in zip(boxes, tops, strict=True)})
+        return gone_by
+
+    @cached_property
+    def _alone(self) -> list[list[tuple[float, list[Shape], Box]]]:
+        """The shapes of those boxes, gathered by when they have faded."""
+        sides = []
+        for side, gone_by in zip(self._sides, self._gone_by, strict=True):
+            by_limit: dict[float, list[str]] = {}
+            for name in filter(side.drawn.__contains__, gone_by):
+                by_limit.setdefault(gone_by[name], []).append(name)
+            back = side.end.shift.inverse()
+            sides.append(
+                [
+                    (
+                        limit,
+                        [shape for name in names for shape in side.drawn[name]],
+                        back.box(Box.around(side.boxes[name] for name in names)).grown(12),
+                    )
+                    for limit, names in by_limit.items()
+                ]
+            )
+        return sides
+
+    def _left_behind(self, index: int, away: float) -> list[Layer]:
+        end = self._sides[index].end
+        return [
+            Layer(shapes, box, 1 - eased(away / limit) ** 2, end.shift, end.clip)
+            for limit, shapes, box in self._alone[index]
+        ]
+
+    def _backdrops(self, share: float) -> list[Shape]:
+        old, new = (
+            {
+                name: replace(plate, box=side.end.shift.box(plate.box), width=1.0)
+                for name, plate in side.backdrops.items()
+            }
+            for side in self._sides
+        )
+        both = [
+            replace(plate, box=old[name].box.towards(plate.box, share)) for name, plate in new.items() if name in old
+        ]
+        alone = [
+            replace(plate, opacity=round(1 - eased(away / 0.3), 2))
+            for plates, others, away in ((old, new, share), (new, old, 1 - share))
+            for name, plate in plates.items()
+            if name not in others and away < 0.3
+        ]
+        return [*both, *alone]

@@ -17,6 +17,7 @@ class Abilities:
     writer: str
     pages: tuple[str, str] | None = None  # if one file holds several: what a page is called, and what it is made of
     carries_document: bool = False
+    carries_notes: bool = False
     can_be_transparent: bool = False
     can_be_cropped: bool = False
     can_outline_text: bool = False
@@ -64,7 +65,11 @@ class Format(StrEnum):
     )
     PPTX = "pptx", Abilities(
         "PPTX", "PowerPoint, with shapes and text that can be edited", "pptx.deck:write_deck",
-        pages=("slide", "editable shapes"), sides_inches=(1, 56),
+        pages=("slide", "editable shapes"), carries_notes=True, sides_inches=(1, 56),
+    )
+    HTML = "html", Abilities(
+        "HTML", "One web page that plays offline, to mail, publish or present from", "html.page:write_page",
+        pages=("slide", "a web page that plays offline"), carries_document=True, carries_notes=True,
     )
     # fmt: on
 

@@ -29,7 +29,7 @@ from nvexplorer.ui.state.context import Context
 
 _KEEP_AFTER_MS = 400
 _KEEP_PATIENCE_S = 10.0
-_OPENABLE = "Documents, pictures and tool output (*.nvx *.png *.svg *.txt *.xml *.log *.json);;All files (*)"
+_OPENABLE = "Documents, pictures and tool output (*.nvx *.png *.svg *.html *.txt *.xml *.log *.json);;All files (*)"
 
 
 def recovery_folder() -> Path:

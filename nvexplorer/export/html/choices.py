@@ -1,0 +1,52 @@
+"""The pictures that the reader of a diagram's page can switch between: each scenario, as load and as data."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from msgspec import structs
+
+from nvexplorer.document.look import Show
+from nvexplorer.drawing.logical.scene import LogicalScene
+from nvexplorer.drawing.page.blanks import outcome_of
+from nvexplorer.drawing.page.picture import make_picture
+from nvexplorer.export.subjects import DiagramSubject
+from nvexplorer.support.errors import InputError
+
+MOST_SCENARIOS = 12
+
+
+class Choice(NamedTuple):
+    """Without a `subject`, `refusal` says why the scenario cannot run."""
+
+    scenario: int
+    name: str
+    show: Show
+    subject: DiagramSubject | None
+    refusal: str = ""
+
+
+def choices_of(subject: DiagramSubject) -> Iterator[Choice]:
+    """`subject` itself is among them. A part of a machine keeps its scene, so it offers only other scenarios."""
+    panel, look = subject.picture.panel, subject.picture.look
+    document, shown = panel.scene.document, Show.DATA if look.shows_data else Show.LOAD
+    is_part = bool(panel.subject or panel.only or subject.source or (panel.scene.excerpt and not look.hide_idle))
+    is_fixed = panel.playback is None or (is_part and isinstance(panel.scene, LogicalScene))
+    for index, traffic in enumerate(document.scenarios):
+        name = traffic.name or f"Scenario {index + 1}"
+        for show in [shown] if is_part or is_fixed else Show:
+            if (index, show) == (document.active_scenario, shown):
+                yield Choice(index, name, show, subject)
+            elif not is_fixed:
+                other = structs.replace(look, show=show, step=None, chunk=None, moment=None)
+                try:
+                    if index >= MOST_SCENARIOS and index != document.active_scenario:
+                        raise InputError(f"A web page plays only the first {MOST_SCENARIOS} scenarios.")
+                    outcome = outcome_of(document.topology, traffic)
+                except InputError as error:
+                    yield Choice(index, name, show, None, str(error))
+                    continue
+                picture = make_picture(other, replace(document, active_scenario=index), outcome, panel.overlay)
+                if is_part:
+                    picture = replace(picture, panel=replace(panel, playback=picture.panel.playback))
+                yield Choice(index, name, show, replace(subject, picture=picture))

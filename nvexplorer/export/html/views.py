@@ -1,0 +1,90 @@
+"""The views of a web page: the clicks of a talk, or else the choices that a diagram offers."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from nvexplorer.drawing.data.playback import DataPlayback
+from nvexplorer.drawing.page.page import Page
+from nvexplorer.export.html.choices import choices_of
+from nvexplorer.export.html.layers import Layer, Run, layers_of
+from nvexplorer.export.html.store import Part, Store
+from nvexplorer.export.html.targets import Targets, targets_of
+from nvexplorer.export.options import ExportOptions
+from nvexplorer.export.paging import slide_progress
+from nvexplorer.export.subjects import DiagramSubject, SlideSubject, Subject
+from nvexplorer.support.units import format_time
+
+
+class Sheet(msgspec.Struct):
+    """A recorded page. Its run takes `run_s` to watch; `still` and `steps` are shares of it."""
+
+    width: float
+    height: float
+    layers: list[Layer]
+    targets: list[Targets]
+    run_s: float
+    rest_s: float
+    still: float
+    steps: list[float]
+
+
+class View(msgspec.Struct, kw_only=True, omit_defaults=True):
+    sheet: Part | None = None
+    title: str = ""
+    description: str = ""
+    notes: str = ""
+    slide: int = 0  # counted from 1
+    scenario: tuple[int, str] | None = None
+    show: str = ""
+    refusal: str = ""
+    duration: str = ""  # simulated, with its unit
+    is_first: bool = False
+    is_paused: bool = False
+
+
+def views_of(subjects: Sequence[Subject], options: ExportOptions, store: Store) -> list[View]:
+    if len(subjects) == 1 and isinstance(subjects[0], DiagramSubject) and options.traffic:
+        return _choices(subjects[0], options, store)
+    views = []
+    for index, subject in enumerate(subjects):
+        with slide_progress(index, len(subjects)):
+            views.append(view := _view(subject.page(options), options, store))
+            view.slide = index + 1 if isinstance(subject, SlideSubject) else 0
+    return views
+
+
+def _choices(subject: DiagramSubject, options: ExportOptions, store: Store) -> list[View]:
+    views = []
+    for choice in choices_of(subject):
+        view = View(refusal=choice.refusal)
+        if choice.subject:
+            look, page = choice.subject.picture.look, choice.subject.page(options)
+            view = _view(page, options, store)
+            view.duration = "" if look.concealed else format_time(page.duration_s)
+            view.is_paused = look.moment is not None or look.step is not None
+        view.scenario, view.show = (choice.scenario, choice.name), choice.show
+        view.is_first = choice.subject is subject
+        views.append(view)
+    return views
+
+
+def _view(page: Page, options: ExportOptions, store: Store) -> View:
+    return View(sheet=store.add(_sheet(page, options, store)), title=page.title, notes=page.notes)
+
+
+def _sheet(page: Page, options: ExportOptions, store: Store) -> Sheet:
+    runs, duration_s = [Run(page, panel) for panel in page.panels], page.duration_s
+    has_highlight = any(panel.faded for panel in page.panels)  # then the faded whole is what is pointed at
+    data = [run.playback for run in runs if isinstance(run.playback, DataPlayback)]
+    loop_s = options.loop_s(page) if duration_s else 0.0
+    return Sheet(
+        page.width,
+        page.height,
+        layers_of(page, runs, store),
+        [targets_of(run, store) for run in runs if not (has_highlight and run.panel.only)],
+        run_s=loop_s * page.running_share,
+        rest_s=loop_s * (1 - page.running_share),
+        still=round(page.time_s / duration_s, 6) if duration_s else 0.0,
+        steps=[round(step.time_s / duration_s, 6) for playback in data[:1] for step in playback.steps],
+    )

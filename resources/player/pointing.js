@@ -1,0 +1,95 @@
+// Pointing at a device or a link veils the rest, and gives the words that export/html/targets.py has kept for it.
+
+const REACH = 7; // the least width at which a link is hit, in the page's units
+const HAIRLINE = 2.5;
+const TIP_GAP_PX = 16;
+
+class Pointing {
+  targets = new Map();
+  target = null;
+
+  constructor(store) {
+    this.store = store;
+    this.tips = remembering((part) => store.text(part).split("\f"));
+  }
+
+  /** The outlines are built when first pointed at, which keeps a change of slide quick. */
+  offer(records) {
+    this.records = records;
+    this.targets.clear();
+    $("#targets").replaceChildren();
+    this.focus(null);
+  }
+
+  build() {
+    for (const record of this.records.splice(0)) {
+      const drawing = this.store.drawing(record.outlines);
+      const ends = this.store.rows(record.ends);
+      const all = [...drawing.children];
+      for (const [index, element] of all.entries()) {
+        this.targets.set(element, { record, all, ends, index });
+        if (element.dataset.width) element.setAttribute("stroke-width", Math.max(element.dataset.width, REACH));
+      }
+      $("#targets").append(clipped(drawing, record.clip));
+    }
+  }
+
+  look(camera) {
+    for (const id of ["#targets", "#focus"]) $(id).setAttribute("viewBox", camera.box.join(" "));
+  }
+
+  /** Whether there is anything at a point of the window. */
+  point({ x, y, pointerType }) {
+    this.build();
+    const element = document.elementFromPoint(x, y);
+    this.pointer = { x, y, isFinger: pointerType === "touch" };
+    this.focus(this.targets.get(element) ?? this.targets.get(element?.parentNode) ?? null);
+    this.show(this.at);
+    this.place();
+    return Boolean(this.target);
+  }
+
+  /** A device is shown with its links and their far ends, and a link with its two ends. */
+  focus(target) {
+    if (target === this.target) return;
+    this.target = target;
+    $("#focus").classList.toggle("shown", Boolean(target));
+    $("#tip").hidden = !target;
+    if (!target) return;
+    const { all, ends, index, record } = target;
+    const links = [...ends.keys()].filter((link) => link === index || ends[link].includes(index));
+    const shown = [...new Set([index, ...links, ...links.flatMap((link) => ends[link])])].filter((each) => each >= 0);
+    const copy = (each, width) => {
+      const element = all[each].cloneNode(true);
+      element.setAttribute("stroke-width", width);
+      return element;
+    };
+    const widthOf = (each) => +(all[each].dataset.width ?? 0);
+    const traced = svg("g");
+    traced.append(...shown.filter((each) => (widthOf(each) ? widthOf(each) < HAIRLINE : each === index)).map((each) => copy(each, 1.6)));
+    $("#holes g").replaceChildren(...shown.map((each) => copy(each, widthOf(each) + 1)));
+    $("#traced").replaceChildren(clipped(traced, record.clip));
+  }
+
+  show(at) {
+    this.at = at;
+    if (!this.target) return;
+    const { record, index } = this.target;
+    const [span] = locate(record.starts, at);
+    const words = `${this.tips(record.tips[span])[index]}\n${record.provisos[span]}`.trim();
+    if (words === this.words) return;
+    this.words = words;
+    $("#tip").replaceChildren(...words.split("\n").map((line) => html("div", line)));
+    this.place();
+  }
+
+  /** Beside a mouse and above a finger, within the window. */
+  place() {
+    const { x, y, isFinger } = this.pointer;
+    const { offsetWidth: width, offsetHeight: height, style } = $("#tip");
+    const [above, below] = [y - height - TIP_GAP_PX * (1 + isFinger), y + TIP_GAP_PX * (1 + isFinger)];
+    const top = (isFinger && above > 0) || below + height > innerHeight ? above : below;
+    const left = clamp(isFinger ? x - width / 2 : x + TIP_GAP_PX, 8, innerWidth - width - 8);
+    style.translate = `${Math.round(left)}px ${Math.round(Math.max(top, 0))}px`;
+  }
+}

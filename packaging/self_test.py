@@ -46,7 +46,15 @@ PRINTED = {
     "describe slide-02.svg --json": '"gpus"',
 }
 # What a file of each format holds near its start.
-SIGNATURES = {"png": b"\x89PNG", "svg": b"<svg", "pdf": b"%PDF", "gif": b"GIF89a", "mp4": b"ftyp", "pptx": b"PK"}
+SIGNATURES = {
+    "html": b"<!doctype html>",
+    "png": b"\x89PNG",
+    "svg": b"<svg",
+    "pdf": b"%PDF",
+    "gif": b"GIF89a",
+    "mp4": b"ftyp",
+    "pptx": b"PK",
+}
 
 
 def main() -> int:

@@ -66,7 +66,9 @@ def add_parser(subparsers: Subparsers) -> None:
     add = group.add_argument
     add("-o", "--output", type=Path, required=True, metavar="FILE", help=f"ends in .{', .'.join(Format)}")
     add(
-        "--slide", metavar="N", help="a slide of a talk, a list as 2-5,7, all, or none (default: all in .pdf and .pptx)"
+        "--slide",
+        metavar="N",
+        help="a slide of a talk, a list as 2-5,7, all, or none (default: all in .pdf, .pptx, .html)",
     )
     add_picture_options(parser, group)
 

@@ -30,7 +30,7 @@ class Pointing {
         this.targets.set(element, { record, all, ends, index });
         if (element.dataset.width) element.setAttribute("stroke-width", Math.max(element.dataset.width, REACH));
       }
-      $("#targets").append(clipped(drawing, record.clip));
+      $("#targets").append(clipped(drawing, record.area));
     }
   }
 
@@ -68,7 +68,8 @@ class Pointing {
     const traced = svg("g");
     traced.append(...shown.filter((each) => (widthOf(each) ? widthOf(each) < HAIRLINE : each === index)).map((each) => copy(each, 1.6)));
     $("#holes g").replaceChildren(...shown.map((each) => copy(each, widthOf(each) + 1)));
-    $("#traced").replaceChildren(clipped(traced, record.clip));
+    for (const [side, name] of ["x", "y", "width", "height"].entries()) $("#veil").setAttribute(name, record.area[side]);
+    $("#traced").replaceChildren(clipped(traced, record.area));
   }
 
   show(at) {

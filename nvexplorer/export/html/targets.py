@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from nvexplorer.drawing.diagram.devices import outline
 from nvexplorer.drawing.diagram.diagram import Diagram
 from nvexplorer.drawing.diagram.strokes import LinkStrokes
 from nvexplorer.drawing.graphics.geometry import Box
@@ -15,11 +16,12 @@ from nvexplorer.drawing.page.tips import Thing, tip_text
 from nvexplorer.drawing.physical.diagram import PhysicalDiagram
 from nvexplorer.export.html.layers import Run
 from nvexplorer.export.html.store import Part, Store
-from nvexplorer.export.svg.writer import cubic_path, numbers
+from nvexplorer.export.svg.writer import SvgWriter, cubic_path, numbers
+from nvexplorer.hardware.parts import Kind
 from nvexplorer.support.units import format_time
 
 MOST_TIPS = 8_000  # of a panel, over all the moments of its run
-_RIM_PX = 2.0
+_RIM_PX, _OVERHANG_PX = 1.5, 8.0
 
 
 class Targets(msgspec.Struct):
@@ -34,7 +36,7 @@ class Targets(msgspec.Struct):
     starts: list[float]
     tips: list[Part]
     provisos: list[str]
-    clip: Box | None
+    area: Box
 
 
 class _Target(NamedTuple):
@@ -71,8 +73,10 @@ def targets_of(run: Run, store: Store) -> Targets:
         ends=store.table(np.reshape([[index.get(end, -1) for end in target.ends] for target in targets], (-1, 2))),
         starts=run.edges[:-1].tolist(),
         tips=[tips[at] for at in shown],
-        provisos=[f"As at {format_time(run.times_s[at])}" * bool(at != own) for at, own in zip(shown, alike, strict=True)],
-        clip=run.panel.clip,
+        provisos=[
+            f"As at {format_time(run.times_s[at])}" * bool(at != own) for at, own in zip(shown, alike, strict=True)
+        ],
+        area=run.panel.clip or run.panel.viewport.grown(_OVERHANG_PX),
     )
 
 
@@ -90,27 +94,29 @@ def _boxes(diagram: Diagram) -> Iterator[_Target]:
         else:
             continue
         if diagram.shows(name, *stacks.get(name) or topology.devices_in(name)):
-            yield _Target(thing, _outline(diagram, name, box), name)
+            yield _Target(thing, _outline(diagram, name, stacks.get(name, (name,))[0], box), name)
 
 
-def _outline(diagram: Diagram, name: str, box: Box) -> str:
+def _outline(diagram: Diagram, name: str, device: str, box: Box) -> str:
+    """It has the shape of `device`, which is the thing itself or the first of a stack."""
     if isinstance(diagram, PhysicalDiagram):
         rings = (numbers(points.round().ravel().tolist()) for points in diagram.outline_of(name))
         return f'<path d="{"".join(f"M{ring}z" for ring in rings)}"/>'
-    left, top, width, height = (round(side, 1) for side in box.grown(_RIM_PX))
-    return f'<rect x="{left}" y="{top}" width="{width}" height="{height}" rx="{min(width, height, 60) / 6:.1f}"/>'
+    topology, theme = diagram.scene.topology, diagram.style.theme
+    kind = topology.kind(device) if device in topology.index else Kind.GPU
+    return "".join(SvgWriter().elements([outline(kind, box.grown(_RIM_PX), theme.text, theme)]))
 
 
 def _links(diagram: Diagram) -> Iterator[_Target]:
     if isinstance(diagram, LogicalDiagram):
         scene = diagram.scene
         for figure, strokes, first_lane in zip(scene.figures, diagram.edge_strokes, scene.first_lanes, strict=True):
-            for edge, outline in _bundles(strokes):
-                yield _Target(EdgeRef(figure, edge, first_lane + 2 * edge), outline, ends=figure.ends_of(edge))
+            for edge, paths in _bundles(strokes):
+                yield _Target(EdgeRef(figure, edge, first_lane + 2 * edge), paths, ends=figure.ends_of(edge))
     for strokes in diagram.strokes:
-        for index, outline in _bundles(strokes):
+        for index, paths in _bundles(strokes):
             bundle = strokes.bundles.all[index]
-            yield _Target(bundle, outline, ends=(bundle.a, bundle.b))
+            yield _Target(bundle, paths, ends=(bundle.a, bundle.b))
 
 
 def _bundles(strokes: LinkStrokes) -> Iterator[tuple[int, str]]:

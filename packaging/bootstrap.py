@@ -9,6 +9,7 @@ python3 packaging/bootstrap.py ARGUMENTS    run `nvexplorer ARGUMENTS`
 import hashlib
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -25,6 +26,7 @@ from nvexplorer.support.errors import InputError  # noqa: E402
 
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
 
 
@@ -98,6 +100,8 @@ def run_tests(arguments: list[str]) -> int:
         os.environ.pop(name, None)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     os.chdir(ROOT)
+    if not any(map(shutil.which, BROWSERS)):
+        say("No Chromium is on the PATH, so the tests that drive an exported web page will be skipped.")
     return hand_over([str(PYTHON), "-m", "pytest", *(arguments or IN_PARALLEL)])
 
 

@@ -1,4 +1,4 @@
-// A recorded page on screen. Neighbouring layers of one sort share a surface, which fills the stage.
+// A recorded page on screen. Neighbouring layers of one sort share a surface.
 
 const MOST_DENSITY = 2; // of a canvas, in pixels to a CSS pixel: more costs frames and shows nothing
 
@@ -41,26 +41,33 @@ class Painted {
     this.layers.push([layer, clip]);
   }
 
+  /** The canvas covers only what is in view of its layers, on whole pixels. Its cost is mostly its size. */
   look(camera) {
     const density = Math.min(devicePixelRatio, MOST_DENSITY);
-    const [left, top, across, down] = camera.box;
-    const [width, height] = camera.size.map((side) => Math.round(side * density));
+    const scale = camera.scale * density;
+    const [[left, width], [top, height]] = [0, 1].map((axis) => {
+      const pixel = (place) => Math.round(clamp((place - camera.box[axis]) * scale, 0, camera.size[axis] * density));
+      const first = pixel(Math.min(...this.layers.map(([, clip]) => clip[axis])));
+      return [first, pixel(Math.max(...this.layers.map(([, clip]) => clip[axis] + clip[axis + 2]))) - first];
+    });
     if (width !== this.element.width || height !== this.element.height) Object.assign(this.element, { width, height });
-    this.context.setTransform(width / across, 0, 0, height / down, (-left * width) / across, (-top * height) / down);
-    this.box = camera.box;
+    for (const [side, pixels] of Object.entries({ left, top, width, height })) {
+      this.element.style[side] = `${pixels / density}px`;
+    }
+    this.transform = [scale, 0, 0, scale, -camera.box[0] * scale - left, -camera.box[1] * scale - top];
   }
 
   show(at, isStill) {
-    this.context.clearRect(...this.box);
+    const { context } = this;
+    context.clearRect(0, 0, this.element.width, this.element.height);
     for (const [layer, clip] of this.layers) {
-      this.context.save();
-      if (clip) {
-        this.context.beginPath();
-        this.context.rect(...clip);
-        this.context.clip();
-      }
-      layer.paint(this.context, at, isStill);
-      this.context.restore();
+      context.save();
+      context.setTransform(...this.transform);
+      context.beginPath();
+      context.rect(...clip);
+      if (this.layers.length > 1) context.clip();
+      layer.paint(context, at, isStill);
+      context.restore();
     }
   }
 }

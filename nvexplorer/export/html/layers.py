@@ -24,6 +24,7 @@ MOST_SPANS = 120
 MOST_STROKES = 30_000  # of a panel, in all its colourings
 MOST_FLIGHTS = 12_000
 _FLIGHT_POINTS = 32
+_OVERHANG_PX = 14.0  # of strokes and parcels, beyond a panel that is not clipped
 _MOST_SHARP_CHANGES = 300
 _PER_PX, _PER_STOP, _PER_RUN = 10, 250, 10**6  # how finely each is kept
 _INSTANT = 2 / _PER_RUN
@@ -85,6 +86,7 @@ class Run:
         self.times_s = middles_of(self.edges) * page.duration_s
         self.times_s[still_span(page, self.edges) if self.playback else 0] = page.time_s
         self.diagram = panel.diagram(page.style, page.time_s)
+        self.area = panel.clip or panel.viewport.grown(_OVERHANG_PX)
 
     @cached_property
     def diagrams(self) -> list[Diagram]:
@@ -153,7 +155,7 @@ def _dots_on(paths: DotPaths, rows: Ints, motions: Floats, run: Run, store: Stor
         colour=run.diagram.style.theme.dot,
         opacity=paths.opacity,
         tail=(mark_outline(paths.mark) * paths.radius).round(2).tolist() if paths.mark is Mark.COMET else [],
-        clip=run.panel.clip,
+        clip=run.area,
     )
 
 
@@ -171,7 +173,7 @@ def _flights(run: Run, playback: DataPlayback, store: Store) -> Flights:
             shares[-1] = 2
         times, points = table(shares.tobytes(), 1, _PER_RUN), table(flight.points.astype(float).tobytes(), 2, 4)
         rows.append((drawing(flight.glyph), times, points, round(100 * flight.opacity)))
-    return Flights(store.table(np.reshape(rows, (-1, 4))), clip=run.panel.clip)
+    return Flights(store.table(np.reshape(rows, (-1, 4))), clip=run.area)
 
 
 def _moving(page: Page, store: Store) -> list[Layer]:

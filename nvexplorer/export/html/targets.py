@@ -21,7 +21,7 @@ from nvexplorer.hardware.parts import Kind
 from nvexplorer.support.units import format_time
 
 MOST_TIPS = 8_000  # of a panel, over all the moments of its run
-_RIM_PX, _OVERHANG_PX = 1.5, 8.0
+_RIM_PX = 1.5
 
 
 class Targets(msgspec.Struct):
@@ -76,7 +76,7 @@ def targets_of(run: Run, store: Store) -> Targets:
         provisos=[
             f"As at {format_time(run.times_s[at])}" * bool(at != own) for at, own in zip(shown, alike, strict=True)
         ],
-        area=run.panel.clip or run.panel.viewport.grown(_OVERHANG_PX),
+        area=run.area,
     )
 
 

@@ -1,5 +1,6 @@
 """Breaks and mends links and devices."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -98,6 +99,19 @@ def apply_failure(topology: Topology, text: str) -> Topology:
         forms = "nvswitch0, gpu0:gpu1, gpu3:nvswitch0:2, gpu0:gpu1:50% or gpu2:nvlink"
         raise InputError(f"Cannot read the failure {text!r}. Write it like {forms}.") from None
     return degrade_link(topology, index, share, count)
+
+
+def failures_between(old: Topology, new: Topology) -> tuple[str, ...]:
+    """The devices and links that have failed or slowed since, as `apply_failure` takes them."""
+    was_up = {device.id for device in old.devices if not device.down}
+    failures = [device.id for device in new.devices if device.down and device.id in was_up]
+    earlier = {(link.a, link.b, link.type): link.degraded for link in old.links}
+    for link in new.links:
+        if (before := earlier.get((link.a, link.b, link.type), link.degraded)) != link.degraded:
+            for share, count in (Counter(link.degraded) - Counter(before)).items():
+                ends = f"{link.a}:{link.b}"
+                failures += [f"{ends}:{share * 100:g}%"] * count if share else [f"{ends}:{count}"]
+    return tuple(failures)
 
 
 def link_between(topology: Topology, a: str, b: str) -> int:

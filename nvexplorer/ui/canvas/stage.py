@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -17,7 +16,8 @@ from nvexplorer.hardware.parts import SCALE_UP
 from nvexplorer.painting.painter import paint
 from nvexplorer.ui.canvas.canvas import Canvas
 from nvexplorer.ui.canvas.hint import Hint
-from nvexplorer.ui.kit.widgets import Choice, button, column, label, row, with_role
+from nvexplorer.ui.kit.toast import Toast
+from nvexplorer.ui.kit.widgets import Choice, button, column, row, with_role
 from nvexplorer.ui.state.context import Context
 
 VIEW_NAMES = {
@@ -28,7 +28,6 @@ VIEW_NAMES = {
     View.LOGICAL: "Logical",
 }
 _KEY_PX = 12.0
-_TOAST_MS = 5000
 _LEAST_HINTED_PX = 420
 
 
@@ -52,12 +51,7 @@ class CanvasArea(QWidget):
         self.colouring = with_role(Choice("Colour links", lambda pick: display.set(colouring=pick)), "chip")
         self.channel = with_role(Choice("Ring or chain to draw", lambda pick: display.set(ring=pick)), "chip")
         self.zoom = button("Fit", self.canvas.fit, "chip", "Fit the diagram in the window")
-        self.toast = label(role="refusal", wraps=True)
-        self.toast.setParent(self.canvas)
-        self.toast.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self.toast.hide()
-        self._toast_timer = QTimer(self, singleShot=True)
-        self._toast_timer.timeout.connect(self.toast.hide)
+        self.toast = Toast(self.canvas)
         above = row(
             *self.views.values(), None, self.following, None, *self.layers.values(), gap=2, margins=(10, 8, 10, 0)
         )
@@ -76,7 +70,7 @@ class CanvasArea(QWidget):
         with_role(self, "stage")
         display.changed.connect(self._show)
         context.log.opened.connect(self.hint.hide)
-        context.workspace.announced.connect(self._announce)
+        context.workspace.announced.connect(self.toast.say)
         self.canvas.camera_changed.connect(self._show_zoom)
         self._show()
 
@@ -87,7 +81,7 @@ class CanvasArea(QWidget):
     def _choose_view(self, view: View) -> None:
         self._context.display.set(view=view)
         if view is View.PHYSICAL and not self._context.display.look.opened and not any(self._context.display.look.turn):
-            self._announce("Drag to turn the machine. Double-click a part to draw it out.")
+            self.toast.say("Drag to turn the machine. Double-click a part to draw it out.")
         self._show()
 
     def _toggle_layer(self, layer: Layer) -> None:
@@ -132,15 +126,6 @@ class CanvasArea(QWidget):
 
     def _show_zoom(self) -> None:
         self.zoom.setText(f"{self.canvas.camera.scale * 100:,.0f} % · Fit")
-
-    def _announce(self, text: str) -> None:
-        toast, room = self.toast, self.canvas.width() - 40
-        toast.setText(text)
-        width = min(toast.fontMetrics().horizontalAdvance(text) + 44, room, 620)
-        toast.setGeometry((self.canvas.width() - width) // 2, 10, width, toast.heightForWidth(width))
-        toast.show()
-        toast.raise_()
-        self._toast_timer.start(_TOAST_MS + 30 * len(text))
 
 
 class _Legend(QWidget):

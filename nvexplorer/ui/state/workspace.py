@@ -115,6 +115,12 @@ class Workspace(QObject):
         self.history.push(label, machine)
         self._start_over()
 
+    def come_back(self, depth: int, label: str, document: Document) -> None:
+        """From another machine: `document` takes the place of all the steps after the first `depth`."""
+        self.history.cut_back(depth)
+        self.history.push(label, document)
+        self._start_over()
+
     def _start_over(self) -> None:
         self.selection, self._job_index, self.edits_every_node = Selection(), 0, False
         self.opened.emit()

@@ -15,7 +15,7 @@ from nvexplorer.document import edits
 from nvexplorer.document.look import Colouring, Detail, Layer, Look, Show
 from nvexplorer.document.measurements import Measurements
 from nvexplorer.document.model import Document, View
-from nvexplorer.document.slides import Slide, check_talk, snapshot
+from nvexplorer.document.slides import Live, Slide, check_talk, snapshot
 from nvexplorer.drawing.charts.duel import run_duel
 from nvexplorer.drawing.data.playback import DataPlayback
 from nvexplorer.drawing.diagram.faults import layers_of, marks_of
@@ -191,7 +191,7 @@ def _side_by_side(args: argparse.Namespace, document: Document, look: Look) -> "
     if args.only or args.zoom_to:
         raise InputError("--versus shows the whole machine. Leave out --only and --zoom-to.")
     algorithms = document.traffic.jobs[0].algorithm, *(named(Algorithm, name) for name in args.versus.split(","))
-    slide = Slide(snapshot(document), look, algorithms=algorithms)
+    slide = Slide.of(Live(snapshot(document), look, algorithms=algorithms))
     check_talk([slide])
     run_duel(document, document.traffic, algorithms)  # a slide would print a refusal, and a command must fail
     return SlideSubject(replace(document, slides=(slide,)), 0)

@@ -60,7 +60,6 @@ class Look(Record, frozen=True):
     outline_domains: bool = False
     outline_coherence: bool = False
     concealed: bool = False  # the result is hidden, so that a class can guess it first
-    cover: bool = False  # lay a slide out as a title page
     show: Show = Show.LOAD  # how busy the links are, or the data itself
     chunk: Index | None = None  # follow this chunk of the data
     hidden_annotations: tuple[str, ...] = ()

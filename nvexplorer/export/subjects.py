@@ -13,9 +13,10 @@ from nvexplorer.drawing.graphics.style import LABEL_PX, Style
 from nvexplorer.drawing.layout.layers import with_far_ends
 from nvexplorer.drawing.layout.regions import region_of
 from nvexplorer.drawing.layout.scene import Scene
+from nvexplorer.drawing.page.heading import Heading, body
 from nvexplorer.drawing.page.page import SLIDE, Page, page_size
 from nvexplorer.drawing.page.picture import Picture
-from nvexplorer.drawing.page.poster import Heading, body, poster
+from nvexplorer.drawing.page.poster import poster
 from nvexplorer.drawing.slides.compose import slide_document, slide_page
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.hardware.topology import GroupKind
@@ -73,7 +74,7 @@ class SlideSubject:
         size = page_size(options.width_px, options.height_px)
         return _finished(slide_page(self.talk, self.index, _style(options), size), options)
 
-    def document(self) -> Document:
+    def document(self) -> Document | None:
         return slide_document(self.talk, self.index)
 
 

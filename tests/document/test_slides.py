@@ -12,7 +12,7 @@ from nvexplorer.document.files.reading import parse_document
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.files.writing import dump_document
 from nvexplorer.document.look import Look
-from nvexplorer.document.slides import MAX_SLIDES, Slide, snapshot
+from nvexplorer.document.slides import MAX_SLIDES, Live, Slide, snapshot
 from nvexplorer.engine.traffic import Collective, Job, Traffic
 from nvexplorer.importers.sources import open_source
 from nvexplorer.support.errors import InputError
@@ -20,7 +20,7 @@ from nvexplorer.support.errors import InputError
 
 def talk(*titles):
     document = load_system("dgx1-p100")
-    return add_slides(document, [Slide(snapshot(document), title=title) for title in titles])
+    return add_slides(document, [Slide.of(Live(snapshot(document)), title=title) for title in titles])
 
 
 def titles(document):
@@ -43,7 +43,7 @@ def test_reordering_duplicating_and_removing():
 def test_a_slide_outlives_edits_to_the_machine_and_a_save():
     edited = edits.remove(talk("a"), ["gpu7"])
     reopened = parse_document(dump_document(edited))
-    assert (len(reopened.topology.gpus), len(reopened.slides[0].machine.topology.gpus)) == (7, 8)
+    assert (len(reopened.topology.gpus), len(reopened.slides[0].live.machine.topology.gpus)) == (7, 8)
 
 
 def test_everything_about_a_slide_is_saved_and_each_machine_once():
@@ -62,19 +62,21 @@ def test_everything_about_a_slide_is_saved_and_each_machine_once():
         outline_domains=True,
     )
     slides = [
-        Slide(snapshot(mesh, traffic), look, title="<b>", caption="{time}", eyebrow="é", notes="a\n\nb", stop="P"),
-        Slide(snapshot(mesh), chart=ChartChoice(ChartKind.LADDER)),
-        Slide(snapshot(mesh, traffic), rivals=(snapshot(board, traffic),)),
+        Slide.of(
+            Live(snapshot(mesh, traffic), look), title="<b>", caption="{time}", eyebrow="é", notes="a\n\nb", stop="P"
+        ),
+        Slide.of(Live(snapshot(mesh), chart=ChartChoice(ChartKind.LADDER))),
+        Slide.of(Live(snapshot(mesh, traffic), rivals=(snapshot(board, traffic),))),
     ]
     data = dump_document(add_slides(mesh, slides))
     assert [own["title"] for own in json.loads(data)["machines"].values()] == ["DGX-1 P100", "DGX H100"]
     reopened = parse_document(data)
     assert dump_document(reopened) == data
-    assert reopened.slides[0].machine.topology is reopened.slides[1].machine.topology
+    assert reopened.slides[0].live.machine.topology is reopened.slides[1].live.machine.topology
     for before, after in zip(slides, reopened.slides, strict=True):
-        assert replace(after, machine=before.machine, rivals=before.rivals) == before
-        assert [(m.topology.content, m.traffic) for m in after.machines] == [
-            (m.topology.content, m.traffic) for m in before.machines
+        assert after.with_live(replace(after.live, machine=before.live.machine, rivals=before.live.rivals)) == before
+        assert [(m.topology.content, m.traffic) for m in after.live.machines] == [
+            (m.topology.content, m.traffic) for m in before.live.machines
         ]
 
 
@@ -87,8 +89,8 @@ def test_the_built_in_talk_is_saved_without_leaning_on_built_in_systems():
 
 def test_a_written_slide_can_change_its_machine():
     (slide,) = parse_document(written({"machine": "dgx-h100", "nodes": 2, "fail": ["gpu9"]})).slides
-    assert len(slide.machine.topology.gpus) == 16
-    assert [device.id for device in slide.machine.topology.devices if device.down] == ["gpu9"]
+    assert len(slide.live.machine.topology.gpus) == 16
+    assert [device.id for device in slide.live.machine.topology.devices if device.down] == ["gpu9"]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +116,7 @@ def test_no_edit_makes_a_talk_that_cannot_be_reopened(monkeypatch):
         add_slides(document, document.slides * MAX_SLIDES)
     with pytest.raises(InputError, match="notes"):
         set_slide(document, 0, replace(document.slides[0], notes="x" * 100_001))
-    monkeypatch.setattr("nvexplorer.document.slides.MAX_LINKS", 100)
+    monkeypatch.setattr("nvexplorer.document.slides.limits.MAX_LINKS", 100)
     assert len(duplicate_slide(document, 0).slides) == 2  # a machine counts once
     with pytest.raises(InputError, match="devices and links in all"):
-        add_slides(document, [Slide(load_system("dgx2"))])
+        add_slides(document, [Slide.of(Live(load_system("dgx2")))])

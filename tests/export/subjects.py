@@ -6,12 +6,12 @@ from importlib.resources import files
 
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.look import Look
-from nvexplorer.document.slides import Slide, snapshot
+from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.drawing.diagram.playback import Playback
 from nvexplorer.drawing.layout.scene import Scene
+from nvexplorer.drawing.page.heading import body
 from nvexplorer.drawing.page.page import SLIDE, Panel
 from nvexplorer.drawing.page.picture import Picture
-from nvexplorer.drawing.page.poster import body
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.engine.traffic import Collective, Job, Traffic
 from nvexplorer.export.subjects import DiagramSubject, SlideSubject
@@ -34,9 +34,9 @@ def diagram(system="dgx1-p100"):
 def talk():
     mesh, quad = snapshot(load_system("dgx1-p100")), snapshot(load_system("hgx-a100-4"))
     slides = (
-        Slide(mesh, Look(highlighted_devices=("gpu0",)), title="First: a mesh", notes=NOTES),
-        Slide(quad, Look(step=1), title="Second: steps", notes="Count them."),
-        Slide(mesh, rivals=(quad,), title="Third: a race"),
+        Slide.of(Live(mesh, Look(highlighted_devices=("gpu0",))), title="First: a mesh", notes=NOTES),
+        Slide.of(Live(quad, Look(step=1)), title="Second: steps", notes="Count them."),
+        Slide.of(Live(mesh, rivals=(quad,)), title="Third: a race"),
     )
     return replace(mesh, slides=slides)
 

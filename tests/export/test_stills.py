@@ -109,7 +109,7 @@ def test_a_title_stays_text_and_outlines_need_no_font():
 @pytest.mark.parametrize("options", [PNG, SVG, replace(SVG, animated=True)])
 def test_pictures_reopen_without_slides_or_notes(options):
     assert talk().slides[0].notes == NOTES
-    for subject, title in ((subject_of(talk()), talk().title), (slides()[1], talk().slides[1].machine.title)):
+    for subject, title in ((subject_of(talk()), talk().title), (slides()[1], talk().slides[1].live.machine.title)):
         picture = picture_of(subject, options)
         reopened = open_data(picture)
         assert (reopened.title, reopened.slides) == (title, ())

@@ -1,11 +1,12 @@
 """Adds, rewords, reorders and removes the slides of a talk."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from nvexplorer.document.edits.common import checked, checked_label
-from nvexplorer.document.model import MAX_NOTE_CHARACTERS, Document
-from nvexplorer.document.slides import Slide, check_talk
+from nvexplorer.document.model import Document
+from nvexplorer.document.slides import BigFigure, Content, Photo, Plot, Slide, check_talk
+from nvexplorer.document.slides.limits import check_slide
 from nvexplorer.support.errors import InputError
 
 
@@ -18,6 +19,10 @@ def add_slides(document: Document, slides: Sequence[Slide], index: int | None = 
 def set_slide(document: Document, index: int, slide: Slide) -> Document:
     slide_at(document, index)
     return _with_slides(document, [*document.slides[:index], _checked(slide), *document.slides[index + 1 :]])
+
+
+def change_slide(document: Document, index: int, change: Callable[[Slide], Slide]) -> Document:
+    return set_slide(document, index, change(slide_at(document, index)))
 
 
 def duplicate_slide(document: Document, index: int) -> Document:
@@ -45,21 +50,34 @@ def slide_at(document: Document, index: int) -> Slide:
 
 
 def _with_slides(document: Document, slides: Sequence[Slide]) -> Document:
-    check_talk(slides, document.variants)
+    check_talk(slides, document.variants, document.brand.logo if document.brand else None)
     return replace(document, slides=tuple(slides))
 
 
 def _checked(slide: Slide) -> Slide:
-    if len(slide.notes) > MAX_NOTE_CHARACTERS:
-        raise InputError(f"A slide's notes can have at most {MAX_NOTE_CHARACTERS:,} characters.")
+    """As reading a file would leave it."""
+    check_slide(slide)
+    checked_slide = replace(slide, elements=(), stop=checked_label(slide.stop), notes=_storable(slide.notes))
+    for element in slide.elements:
+        checked_slide = checked_slide.with_element(replace(element, content=_checked_content(element.content)))
+    return checked_slide
+
+
+def _checked_content(content: Content) -> Content:
+    match content:
+        case str():
+            return _storable(content).rstrip()
+        case Photo():
+            return replace(content, description=checked_label(content.description))
+        case BigFigure():
+            return BigFigure(checked_label(content.value), checked_label(content.label))
+        case Plot():
+            return checked(content, "chart")
+    chart, plan = content.chart and checked(content.chart, "chart"), content.plan and checked(content.plan, "plan")
     return replace(
-        slide,
-        look=checked(slide.look, "slide"),
-        chart=slide.chart and checked(slide.chart, "chart"),
-        plan=slide.plan and checked(slide.plan, "plan"),
-        title=checked_label(slide.title),
-        caption=checked_label(slide.caption),
-        eyebrow=checked_label(slide.eyebrow),
-        stop=checked_label(slide.stop),
-        notes=slide.notes.encode(errors="replace").decode(),
+        content, look=checked(content.look, "slide"), chart=chart, plan=plan, label=checked_label(content.label)
     )
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -15,10 +15,11 @@ from nvexplorer.document.files.images import ImageTable
 from nvexplorer.document.files.json_text import FlawError, Path, at, parse_json
 from nvexplorer.document.files.references import check_references, check_traffic, with_topology
 from nvexplorer.document.files.rules import build_topology
-from nvexplorer.document.files.schema import FORMAT, VERSION, BrandRule, ClusterRule, File, SlideRule
+from nvexplorer.document.files.schema import FORMAT, VERSION, BrandRule, ClusterRule, ContentRule, File, SlideRule
+from nvexplorer.document.files.slides import read_slide
 from nvexplorer.document.files.upgrades import path_as_written, upgrade
 from nvexplorer.document.model import MAX_LABEL_CHARACTERS, Document, Variant
-from nvexplorer.document.slides import Slide, check_machines, snapshot
+from nvexplorer.document.slides import Live, Slide, check_machines, snapshot
 from nvexplorer.engine.traffic import Traffic
 from nvexplorer.hardware.cluster import ClusterSettings, make_cluster, repeat
 from nvexplorer.hardware.faults import apply_failure
@@ -154,7 +155,7 @@ def _document(file: File) -> Document:
         survey=file.survey,
         assumptions=file.assumptions,
         measurements=file.measurements,
-        slides=talk.slides(),
+        slides=talk.slides(images),
         variants=talk.variants(file.variants),
         quotes=file.quotes,
         design=design,
@@ -191,8 +192,8 @@ class _Talk:
                     raise InputError("A slide's machine is a document with no slides of its own.")
                 self._keep((name,), _document(machine))
 
-    def slides(self) -> tuple[Slide, ...]:
-        return tuple(self._slide(rule, index) for index, rule in enumerate(self._file.slides))
+    def slides(self, images: ImageTable) -> tuple[Slide, ...]:
+        return tuple(self._slide(rule, index, images) for index, rule in enumerate(self._file.slides))
 
     def variants(self, machines: Mapping[str, str]) -> tuple[Variant, ...]:
         with at("variants"):
@@ -200,26 +201,28 @@ class _Talk:
                 raise InputError(f"A variant's name has from 1 to {MAX_LABEL_CHARACTERS:,} characters.")
             return tuple(Variant(name, snapshot(self._named(key), Traffic())) for name, key in machines.items())
 
-    def _slide(self, rule: SlideRule, index: int) -> Slide:
+    def _slide(self, rule: SlideRule, index: int, images: ImageTable) -> Slide:
         with at("slides", index):
-            machine = self._changed(rule) if rule.nodes > 1 or rule.fail else self._named(rule.machine)
-            rivals = tuple(snapshot(self._named(name), rule.traffic) for name in rule.rivals)
-            with at("traffic"):
-                check_traffic(machine.topology, rule.traffic)
-            with at("chart"):
-                for traffic in rule.chart.workloads if rule.chart else ():
-                    check_traffic(machine.topology, traffic)
-            variants = self.variants(rule.variants)
+            return read_slide(rule, self._live, images)
+
+    def _live(self, rule: ContentRule) -> Live:
+        machine = self._changed(rule) if rule.nodes > 1 or rule.fail else self._named(rule.machine or "")
+        rivals = tuple(snapshot(self._named(name), rule.traffic) for name in rule.rivals)
+        with at("traffic"):
+            check_traffic(machine.topology, rule.traffic)
+        with at("chart"):
+            for traffic in rule.chart.workloads if rule.chart else ():
+                check_traffic(machine.topology, traffic)
+        variants = self.variants(rule.variants)
         machine = replace(snapshot(machine, rule.traffic), view=rule.view or machine.view, variants=variants)
-        words = {name: getattr(rule, name) for name in ("title", "caption", "eyebrow", "notes", "stop")}
-        return Slide(machine, rule.look, rule.chart, rivals, algorithms=rule.algorithms, plan=rule.plan, **words)
+        return Live(machine, rule.look, rule.chart, rivals, rule.algorithms, rule.plan, rule.name, rule.label)
 
     def _named(self, name: str) -> Document:
         return self._built.get((name,)) or self._keep((name,), read_system(name))
 
-    def _changed(self, rule: SlideRule) -> Document:
+    def _changed(self, rule: ContentRule) -> Document:
         if (key := (rule.machine, rule.nodes, rule.fail)) not in self._built:
-            machine = self._named(rule.machine)
+            machine = self._named(rule.machine or "")
             topology = make_cluster(machine.topology, rule.nodes)
             for failure in rule.fail:
                 topology = apply_failure(topology, failure)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Final, Literal
 from msgspec import Meta, field, json, structs
 
 from nvexplorer.document.brand import Brand, BrandKeys, Colour
+from nvexplorer.document.build import MAX_BUILDS, Build
 from nvexplorer.document.chart_choice import ChartChoice
 from nvexplorer.document.images import MAX_IMAGES, StoredImage
 from nvexplorer.document.look import Look
@@ -20,7 +21,9 @@ from nvexplorer.document.model import (
     View,
 )
 from nvexplorer.document.planning.choice import PlanChoice
-from nvexplorer.document.slides import MAX_RIVALS, MAX_SLIDES
+from nvexplorer.document.slides import MAX_SLIDES, Area, BigFigure, Plot, SlideLayout
+from nvexplorer.document.slides import Part as SlidePart
+from nvexplorer.document.slides.limits import MAX_ELEMENTS, MAX_RIVALS
 from nvexplorer.document.survey import Assumption, Survey
 from nvexplorer.engine.traffic import Algorithm, Traffic
 from nvexplorer.hardware.networks import MAX_OVERSUBSCRIPTION, Network
@@ -96,17 +99,16 @@ class GroupRule(Record, frozen=True):
     slots: tuple[Annotated[int, Meta(ge=0, le=MAX_SLOT)], ...] = ()
 
 
-class SlideRule(Record, frozen=True):
-    """`machine`, `rivals` and the values of `variants` are keys of the file's `machines`, or ids of built-in systems.
+class ContentRule(Record, frozen=True):
+    """A live diagram or chart, and text.
 
+    `machine`, `rivals` and the values of `variants` are keys of the file's `machines`, or ids of built-in systems.
     `nodes`, `fail` and `view` change `machine` as the command line's options of those names do.
     """
 
-    machine: str
-    title: Label = ""
-    caption: Label = ""
-    eyebrow: Label = ""
-    stop: Label = ""
+    machine: str | None = None
+    name: Label = ""
+    label: Label = ""
     nodes: Positive = 1
     fail: Annotated[tuple[str, ...], Meta(max_length=MAX_PARALLEL_LINKS)] = ()
     view: View | None = None
@@ -116,8 +118,34 @@ class SlideRule(Record, frozen=True):
     plan: PlanChoice | None = None
     rivals: Annotated[tuple[str, ...], Meta(max_length=MAX_RIVALS)] = ()
     algorithms: Annotated[tuple[Algorithm, ...], Meta(max_length=MAX_RIVALS + 1)] = ()
-    notes: Annotated[str, Meta(max_length=MAX_NOTE_CHARACTERS)] = ""
     variants: Variants = field(default_factory=dict)
+    text: str | None = None
+    figure: BigFigure | None = None
+    plot: Plot | None = None
+    image: str | None = None  # a key of the file's `images`
+    description: Label = ""
+
+
+class ElementRule(ContentRule, frozen=True):
+    """One content. With the `id` of an automatic part, such as `title`, it rewords or moves that."""
+
+    id: Label = ""
+    slot: int | None = None
+    area: Area | None = None
+
+
+class SlideRule(ContentRule, frozen=True):
+    """Its own `machine`, `text`, `figure`, `plot` and `image` are short for its first `elements`."""
+
+    layout: SlideLayout | None = None
+    eyebrow: str = ""
+    title: str = ""
+    caption: str = ""
+    stop: Label = ""
+    elements: Annotated[tuple[ElementRule, ...], Meta(max_length=MAX_ELEMENTS + len(SlidePart))] = ()
+    removed: tuple[SlidePart, ...] = ()
+    builds: Annotated[tuple[Build, ...], Meta(max_length=MAX_BUILDS)] = ()
+    notes: Annotated[str, Meta(max_length=MAX_NOTE_CHARACTERS)] = ""
 
 
 class BrandRule(BrandKeys, frozen=True):

@@ -13,6 +13,7 @@ TALKS = (GENERATIONS,)
 
 @cache
 def load_talk(talk_id: str = GENERATIONS) -> Document:
-    """A talk, with the machine of its first slide open."""
+    """A talk, with its first machine open."""
     slides = parse_document((RESOURCES / "talks" / f"{talk_id}.nvx").read_bytes()).slides
-    return replace(slides[0].machine, view=None, slides=slides)
+    machine = next(slide.live.machine for slide in slides if slide.live)
+    return replace(machine, view=None, slides=slides)

@@ -9,6 +9,7 @@ from typing import Any
 
 from nvexplorer.document.files.json_text import FlawError, Path, at
 from nvexplorer.document.files.schema import FORMAT, VERSION
+from nvexplorer.document.slides.markup import escaped
 from nvexplorer.support.errors import InputError
 
 JsonObject = dict[str, Any]
@@ -39,9 +40,24 @@ def _views_of_version_2(tree: JsonObject) -> JsonObject:
     return _physical_for_rack(tree)
 
 
+def _slide_of_version_2(slide: JsonObject) -> JsonObject:
+    """A title page was a setting of the look. A star was only a star, and a line break in a heading was a space."""
+    for key in ("title", "caption", "eyebrow"):
+        if isinstance(text := slide.get(key), str):
+            slide = {**slide, key: escaped(" ".join(text.splitlines()))}
+    if not isinstance(look := slide.get("look"), dict) or not isinstance(look.get("cover"), bool):
+        return slide
+    layout = {"layout": "title"} if look["cover"] and not (slide.get("chart") or slide.get("rivals")) else {}
+    return {**slide, **layout, "look": {key: value for key, value in look.items() if key != "cover"}}
+
+
 # For each old version, the steps that lead to the next. A key that is merely added, with a default, needs none.
 STEPS: dict[int, Sequence[UpgradeStep]] = {
-    1: (lambda tree: change_at(tree, "slides.*.look", _look_of_version_2), _views_of_version_2),
+    1: (
+        lambda tree: change_at(tree, "slides.*.look", _look_of_version_2),
+        _views_of_version_2,
+        lambda tree: change_at(tree, "slides.*", _slide_of_version_2),
+    ),
 }
 
 

@@ -21,6 +21,7 @@ from nvexplorer.document.files.schema import (
     LinkRule,
     SlideRule,
 )
+from nvexplorer.document.files.slides import slide_rule
 from nvexplorer.document.model import Document
 from nvexplorer.document.slides import snapshot
 from nvexplorer.engine.traffic import Traffic
@@ -51,7 +52,7 @@ def to_file(document: Document) -> File:
     document = with_topology(document, topology)  # a name of something deleted must never make a saved file unreadable
     images = ImageTable()
     brand = _brand(document.brand, images) if document.brand else None
-    slides, variants, machines = _talk(document)
+    slides, variants, machines = _talk(document, images)
     cluster, stated = _cluster(document.design, topology) if document.design else (None, topology)
     return File(
         format=FORMAT,
@@ -110,7 +111,7 @@ def _cluster(design: Design, topology: Topology) -> tuple[ClusterRule, Topology]
     return rule, stated
 
 
-def _talk(document: Document) -> tuple[tuple[SlideRule, ...], dict[str, str], dict[str, File]]:
+def _talk(document: Document, images: ImageTable) -> tuple[tuple[SlideRule, ...], dict[str, str], dict[str, File]]:
     """The slides, the variants, and each of their machines once."""
     files: list[File] = []
 
@@ -119,28 +120,9 @@ def _talk(document: Document) -> tuple[tuple[SlideRule, ...], dict[str, str], di
             files.append(file)
         return f"machine{files.index(file)}"
 
-    def variants_of(owner: Document) -> dict[str, str]:
-        return {variant.name: name(variant.machine) for variant in owner.variants}
-
-    rules = tuple(
-        SlideRule(
-            name(slide.machine),
-            slide.title,
-            slide.caption,
-            slide.eyebrow,
-            slide.stop,
-            traffic=slide.machine.traffic,
-            look=slide.look,
-            chart=slide.chart,
-            plan=slide.plan,
-            rivals=tuple(map(name, slide.rivals)),
-            algorithms=slide.algorithms,
-            notes=slide.notes,
-            variants=variants_of(slide.machine),
-        )
-        for slide in document.slides
-    )
-    return rules, variants_of(document), {f"machine{index}": file for index, file in enumerate(files)}
+    rules = tuple(slide_rule(slide, name, images) for slide in document.slides)
+    variants = {variant.name: name(variant.machine) for variant in document.variants}
+    return rules, variants, {f"machine{index}": file for index, file in enumerate(files)}
 
 
 def _spread(value: Any, levels: int, indent: str) -> str:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Shape
 from nvexplorer.drawing.graphics.style import Style
+from nvexplorer.drawing.page.heading import Heading, body_under, with_heading
 from nvexplorer.drawing.page.page import Page
-from nvexplorer.drawing.page.poster import Heading, body, heading_shapes
 
 Row = Sequence[str | float | None]
 
@@ -53,8 +53,9 @@ class Chart(Shareable):
         """The shapes, with ordinary text at the style's least size."""
 
     def page(self, style: Style, size: tuple[float, float]) -> Page:
-        heading = heading_shapes(Heading(self.title, self.subtitle, warnings=self.warnings), size[0], style)
-        return Page(*size, style, [heading, *self.shapes(body(size).padded(bottom=28), style)], title=self.title)
+        heading = Heading(self.title, self.subtitle, warnings=self.warnings)
+        shapes = self.shapes(body_under(heading, size, style).padded(bottom=28), style)
+        return with_heading(Page(*size, style, shapes), heading)
 
 
 def _inert(cell: str | float | None) -> str | float | None:

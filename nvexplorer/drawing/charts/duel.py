@@ -14,9 +14,9 @@ from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Anchor, Marks, Named, Rect, Shape
 from nvexplorer.drawing.graphics.style import BOLD, Style
 from nvexplorer.drawing.page import words
+from nvexplorer.drawing.page.heading import Heading, with_heading
 from nvexplorer.drawing.page.page import Page, Panel
 from nvexplorer.drawing.page.picture import Picture
-from nvexplorer.drawing.page.poster import Heading, heading_shapes
 from nvexplorer.engine.algorithms.table import offered_as
 from nvexplorer.engine.explain.steps import plan_of
 from nvexplorer.engine.simulate import simulate
@@ -43,15 +43,16 @@ class Duel(Race):
         eyebrow = f"{document.title} · {self.title}"
         return Heading(title, f"The same wires. {self.verdict}{amounts}", eyebrow, words.warnings(document))
 
-    def framed(self, style: Style, size: tuple[float, float], heading: Heading | None) -> Page:
+    def framed(
+        self, style: Style, size: tuple[float, float], heading: Heading | None, within: Box | None = None
+    ) -> Page:
         """A card for each algorithm. The bar under its name is as long as its time, and fills as the clock runs."""
-        room, em = room_for(style, size, heading)
+        room, em = room_for(style, size, heading, within)
         cards = cards_in(room, len(self.racers), em, tallest=1.1)
         lines = (2 if cards[0].height > 20 * em else 0) * self.look.shows_data
         below = (0.6 + _LINE_EMS * lines) * em
         panels = panels_in(self, [card.padded(-0.7 * em, -_HEAD_EMS * em, -0.7 * em, -below) for card in cards], style)
-        fixed = [heading_shapes(heading, size[0], style)] if heading else []
-        fixed.append(footer_shapes(panels, room, style, em))
+        fixed = [footer_shapes(panels, room, style, em)]
         bars = []
         for racer, card in zip(self.racers, cards, strict=True):
             inside = card.grown(-em)
@@ -67,7 +68,7 @@ class Duel(Race):
             ]
 
         still_s = self._still_s(panels, style)
-        return Page(*size, style, fixed, panels, still_s, (heading or self.heading).title, moving=moving)
+        return with_heading(Page(*size, style, fixed, panels, still_s, self.heading.title, moving=moving), heading)
 
     def _still_s(self, panels: list[Panel], style: Style) -> float:
         """In the data view, the last moment of the first half at which every card has parcels on its wires."""

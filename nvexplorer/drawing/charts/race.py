@@ -22,10 +22,10 @@ from nvexplorer.drawing.graphics.shapes import (
 )
 from nvexplorer.drawing.graphics.style import BOLD, CAPTION_PX, MEDIUM, Style
 from nvexplorer.drawing.page import words
+from nvexplorer.drawing.page.heading import Heading, body_under, with_heading
 from nvexplorer.drawing.page.legend import legend
 from nvexplorer.drawing.page.page import SLIDE, Page, Panel, on_one_scale
 from nvexplorer.drawing.page.picture import make_picture
-from nvexplorer.drawing.page.poster import Heading, body, heading_shapes
 from nvexplorer.engine.explain.steps import plan_of
 from nvexplorer.engine.outcome import Outcome
 from nvexplorer.engine.simulate import simulate
@@ -103,8 +103,10 @@ class Race(Shareable):
     def page(self, style: Style, size: tuple[float, float]) -> Page:
         return self.framed(style, size, self.heading)
 
-    def framed(self, style: Style, size: tuple[float, float], heading: Heading | None) -> Page:
-        return page_of_race(self, style, size, heading)
+    def framed(
+        self, style: Style, size: tuple[float, float], heading: Heading | None, within: Box | None = None
+    ) -> Page:
+        return page_of_race(self, style, size, heading, within)
 
     def rows(self) -> list[Row]:
         rows: list[Row] = [("Machine", "GPUs", "Time (s)", "Speed-up", "Algorithm", "Bus bandwidth (bytes/s)")]
@@ -141,16 +143,24 @@ def what_runs(outcome: Outcome) -> str:
     return f"{what}, ideal" if traffic.ideal else what
 
 
-def room_for(style: Style, size: tuple[float, float], heading: Heading | None) -> tuple[Box, float]:
-    """The part of a page above its legend, and the size of ordinary text there."""
+def room_for(
+    style: Style, size: tuple[float, float], heading: Heading | None, within: Box | None = None
+) -> tuple[Box, float]:
+    """The part of a page, or of a box `within` it, above its legend, and the size of ordinary text there."""
+    if within:
+        em = max(style.least_text_px, CAPTION_PX * min(within.width / 1500, within.height / 640, 1.0))
+        return within.padded(bottom=-2.55 * em), em
     em = max(style.least_text_px, CAPTION_PX * min(size[0] / SLIDE[0], size[1] / _FULL_TYPE_HEIGHT))
-    return body(size).padded(bottom=-10) if heading else Box(0, 0, *size).grown(-em).padded(bottom=-2 * em), em
+    bare = Box(0, 0, *size).grown(-em).padded(bottom=-2 * em)
+    return body_under(heading, size, style).padded(bottom=-10) if heading else bare, em
 
 
-def page_of_race(race: Race, style: Style, size: tuple[float, float], heading: Heading | None) -> Page:
+def page_of_race(
+    race: Race, style: Style, size: tuple[float, float], heading: Heading | None, within: Box | None = None
+) -> Page:
     """A card for each machine, above a bar for each on one axis of time. A short bar is a fast machine."""
     theme, count = style.theme, len(race.racers)
-    room, em = room_for(style, size, heading)
+    room, em = room_for(style, size, heading, within)
     cards = cards_in(room.padded(bottom=-(1.7 * count + 1) * em), count, em)
     panels = panels_in(
         race, [card.padded(-0.7 * em, -_CARD_HEAD_EMS * em, -0.7 * em, -0.5 * em) for card in cards], style
@@ -160,7 +170,6 @@ def page_of_race(race: Race, style: Style, size: tuple[float, float], heading: H
     bars, lane_shapes = _lanes(race, lanes, style, em)
     colours = [theme.series_colour(index) for index in range(count)]
     fixed = [
-        *([heading_shapes(heading, size[0], style)] if heading else []),
         *(_card_shapes(*card, style, em) for card in zip(race.racers, cards, colours, strict=True)),
         *lane_shapes,
         footer_shapes(panels, room, style, em),
@@ -176,9 +185,9 @@ def page_of_race(race: Race, style: Style, size: tuple[float, float], heading: H
                 shapes += [Rect(card, 0.7 * em, "", colour, 2), done]
         return shapes
 
-    title = heading.title if heading else " against ".join(racer.document.title for racer in race.racers)
+    title = " against ".join(racer.document.title for racer in race.racers)
     still_s = _STILL_SHARE * min(racer.time_s for racer in race.racers)
-    return Page(*size, style, fixed, panels, still_s, title, moving=moving)
+    return with_heading(Page(*size, style, fixed, panels, still_s, title, moving=moving), heading)
 
 
 def panels_in(race: Race, viewports: list[Box], style: Style) -> list[Panel]:

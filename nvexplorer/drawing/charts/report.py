@@ -16,8 +16,8 @@ from nvexplorer.drawing.graphics.shapes import Named, Rect, Shape
 from nvexplorer.drawing.graphics.style import BOLD, LABEL_PX, Style
 from nvexplorer.drawing.layout.layers import default_layers
 from nvexplorer.drawing.layout.scene import Scene
+from nvexplorer.drawing.page.heading import Heading, body_under, with_heading
 from nvexplorer.drawing.page.page import SLIDE, Page, Panel
-from nvexplorer.drawing.page.poster import Heading, body, heading_shapes
 
 _PICTURES_SHARE = 0.58
 _TEXT_PX = (24.0, 22.0, 20.0, LABEL_PX)  # the largest at which everything fits is used
@@ -74,10 +74,9 @@ class Report:
         return "\n\n".join([f"{self.heading.title}\n{self.heading.subtitle}", *lists]) + "\n"
 
     def page(self, style: Style) -> Page:
-        document, room = self.document, body(SLIDE, has_footer=False)
+        document, room = self.document, body_under(self.heading, SLIDE, style, has_footer=False)
         pictures = room._replace(width=room.width * _PICTURES_SHARE)
-        fixed = [heading_shapes(self.heading, SLIDE[0], style)]
-        fixed.append(_column(self.sections, room.padded(left=-pictures.width - 56), style))
+        fixed = [_column(self.sections, room.padded(left=-pictures.width - 56), style)]
         if self.verdict:
             height = pictures.height * (0.48 if document.topology.gpus else 1)
             chart = pictures._replace(top=pictures.bottom - height, height=height)
@@ -87,7 +86,7 @@ class Report:
             *(layers_of(document.topology, finding) for finding in self.findings)
         )
         panel = Panel(Scene.of(document, layers), pictures, overlay=Overlay(**marks_of(self.findings)))
-        return Page(*SLIDE, style, fixed, [panel] if document.topology.gpus else [], title=self.heading.title)
+        return with_heading(Page(*SLIDE, style, fixed, [panel] if document.topology.gpus else []), self.heading)
 
 
 def _column(sections: Sequence[Section], room: Box, style: Style) -> Shape:

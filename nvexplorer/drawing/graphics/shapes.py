@@ -64,6 +64,10 @@ class StackRef(_IdRef):
     members: tuple[str, ...]
 
 
+class ElementRef(_IdRef):
+    """An element of a page, such as its title."""
+
+
 class NoteRef(_IdRef):
     """An annotation of the document."""
 
@@ -192,7 +196,7 @@ class Image:
 class Named:
     """Shapes that belong together, and stay together in exports. Those of one thing are named by its reference."""
 
-    name: Ref | PagePart | str
+    name: Ref | ElementRef | PagePart | str
     shapes: Sequence["Shape"]
     opacity: float = 1.0
     clip: Box | None = None

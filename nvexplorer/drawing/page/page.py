@@ -6,6 +6,7 @@ from functools import cache
 
 from msgspec import structs
 
+from nvexplorer.document.slides import SlideLayout
 from nvexplorer.drawing.diagram.diagram import Diagram, Moving
 from nvexplorer.drawing.diagram.dots import Flow
 from nvexplorer.drawing.diagram.overlay import Focus, Overlay
@@ -17,6 +18,7 @@ from nvexplorer.drawing.graphics.theme import Theme, mix
 from nvexplorer.drawing.layout.scene import Scene
 from nvexplorer.drawing.logical.diagram import LogicalDiagram
 from nvexplorer.drawing.logical.scene import LogicalScene
+from nvexplorer.drawing.page.elements import PageElement, Slot
 from nvexplorer.drawing.physical.diagram import PhysicalDiagram
 from nvexplorer.drawing.physical.scene import PhysicalScene
 
@@ -41,6 +43,7 @@ class Panel:
     weight: float | None = None  # of its strokes, as a multiple of the standard scale; by default, what fits
     margins: tuple[float, float] = (0.0, 0.0)  # kept free above and below, and on the right, for labels on leaders
     without: Focus | None = None  # a part that is left out, and keeps its room
+    element: str = ""  # on a slide, the id of the element that it belongs to
 
     @property
     def clip(self) -> Box | None:
@@ -103,6 +106,10 @@ class Page:
     title: str = ""
     notes: str = ""
     moving: Callable[[float], Sequence[Shape]] | None = None
+    elements: Sequence[PageElement] = ()  # in reading order
+    slots: Sequence[Slot] = ()
+    layout: SlideLayout | None = None
+    description: str = ""  # a sentence or two, for those who cannot see it
 
     @property
     def duration_s(self) -> float:

@@ -20,6 +20,7 @@ from nvexplorer.drawing.physical.scene import PhysicalScene
 from nvexplorer.engine.outcome import Outcome
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.errors import InputError
+from nvexplorer.support.units import format_time
 
 _SMALL_FRAME_PX = 900.0
 
@@ -52,6 +53,19 @@ class Picture:
         """The traffic's result."""
         playback = self.panel.playback
         return words.traffic(playback) if playback and not self.look.concealed else ""
+
+    @property
+    def untimed_caption(self) -> str:
+        """For a page that gives the `result` elsewhere."""
+        return " · ".join(
+            clause for clause in self.caption.split(" · ") if clause.removesuffix(" in all") != self.result
+        )
+
+    @property
+    def result(self) -> str:
+        """The time that the traffic takes."""
+        playback = self.panel.playback
+        return "" if playback is None else "?" if self.look.concealed else format_time(playback.duration_s)
 
     def panels(self, viewport: Box) -> list[Panel]:
         """For a page: the panel, or else a faded one under its highlighted part."""

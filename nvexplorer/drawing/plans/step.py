@@ -19,9 +19,9 @@ from nvexplorer.drawing.graphics.style import BOLD, Style
 from nvexplorer.drawing.layout.compose import whole
 from nvexplorer.drawing.layout.layers import Excerpt, default_layers, without_idle
 from nvexplorer.drawing.page import legend, words
+from nvexplorer.drawing.page.heading import Heading, with_heading
 from nvexplorer.drawing.page.page import Page, Panel, on_one_scale
 from nvexplorer.drawing.page.picture import make_picture
-from nvexplorer.drawing.page.poster import Heading, heading_shapes
 from nvexplorer.drawing.plans import timeline
 from nvexplorer.drawing.plans.playback import StepPlayback, busiest_moment_s
 from nvexplorer.hardware.parts import Kind
@@ -105,10 +105,12 @@ class StepPicture(Shareable):
     def page(self, style: Style, size: tuple[float, float]) -> StepPage:
         return self.framed(style, size, self.heading)
 
-    def framed(self, style: Style, size: tuple[float, float], heading: Heading | None) -> StepPage:
+    def framed(
+        self, style: Style, size: tuple[float, float], heading: Heading | None, within: Box | None = None
+    ) -> StepPage:
         """Laid out from the bottom up: the notes, the key, the timelines, and the diagrams in what is left."""
-        room, em = room_for(style, size, heading)
-        room = room._replace(height=size[1] - room.top - (1.2 if heading else 0.3) * em)
+        room, em = room_for(style, size, heading, within)
+        room = within or room._replace(height=size[1] - room.top - (1.2 if heading else 0.3) * em)
         footer, bottom = self._footer(room, style, em)
         tracks, rows, top = self._timelines(room._replace(height=bottom - room.top), style, em)
         panels, names = self._diagrams(room._replace(height=max(top - room.top, 4 * em)), style, em)
@@ -123,10 +125,12 @@ class StepPicture(Shareable):
                 shapes += [done] if x == track.right and done.box.right < track.left + longest else []
             return shapes
 
-        fixed = [*([heading_shapes(heading, size[0], style)] if heading else []), *names, *rows, footer]
+        fixed = [*names, *rows, footer]
         time_s = busiest_moment_s(self.playbacks) if self.moment is None else self.moment * duration_s
-        title = heading.title if heading else self.title
-        return StepPage(*size, style, fixed, panels, time_s, title, moving=playheads, steps=self.steps, tracks=tracks)
+        page = StepPage(
+            *size, style, fixed, panels, time_s, self.title, moving=playheads, steps=self.steps, tracks=tracks
+        )
+        return with_heading(page, heading)
 
     def _footer(self, room: Box, style: Style, em: float) -> tuple[Shape, float]:
         """Its shapes, and where it starts."""

@@ -1,112 +1,197 @@
 """Lays a slide out as a page. This runs the engine, so the window calls it off its own thread."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from nvexplorer.document.edits.slides import slide_at
 from nvexplorer.document.model import Document
-from nvexplorer.document.planning.choice import PlanChart
-from nvexplorer.document.slides import Slide, snapshot
-from nvexplorer.drawing.charts import chart_of, chart_title
-from nvexplorer.drawing.charts.duel import run_duel
-from nvexplorer.drawing.charts.race import run_race
-from nvexplorer.drawing.graphics.style import LABEL_PX, Style
-from nvexplorer.drawing.page import words
-from nvexplorer.drawing.page.blanks import filled, outcome_of
-from nvexplorer.drawing.page.page import SLIDE, Page
-from nvexplorer.drawing.page.picture import make_picture
-from nvexplorer.drawing.page.poster import (
-    Heading,
-    body,
-    heading_shapes,
-    poster,
-)
-from nvexplorer.drawing.plans import plan_chart, plan_title, step_picture
-from nvexplorer.drawing.slides.furniture import cover_page, strip_shapes
-from nvexplorer.support.errors import InputError
+from nvexplorer.document.slides import Element, Part, Slide, paragraphs_of, snapshot
+from nvexplorer.drawing.graphics.geometry import Box
+from nvexplorer.drawing.graphics.shapes import Named, PagePart, Shape
+from nvexplorer.drawing.graphics.style import CAPTION_PX, LABEL_PX, Style
+from nvexplorer.drawing.page.elements import PageElement, Role
+from nvexplorer.drawing.page.footer import FOOTER_RISE, above_footer
+from nvexplorer.drawing.page.heading import MARGIN, Heading, in_page_part
+from nvexplorer.drawing.page.page import SLIDE, Page, on_one_scale
+from nvexplorer.drawing.slides.frame import Frame, frame_of
+from nvexplorer.drawing.slides.layouts import box_of, divided, in_slots, rows_in
+from nvexplorer.drawing.slides.lives import Prepared, labelled, live_title, prepared
+from nvexplorer.drawing.slides.statics import Statics
+from nvexplorer.drawing.slides.wording import Outline, Words, outline_of, source_of
+from nvexplorer.support.units import listed
+
+__all__ = ["Outline", "outline_of", "page_of", "slide_document", "slide_page", "slide_title"]
 
 Size = tuple[float, float]
+_KEYS_HEIGHT = 52.0
 
 
 def slide_page(document: Document, index: int, style: Style, size: Size = SLIDE) -> Page:
-    return page_of(slide_at(document, index), stops_of(document), style, size)
+    return page_of(slide_at(document, index), outline_of(document), style, size)
 
 
-def slide_document(document: Document, index: int) -> Document:
-    """What a picture of a slide may carry: its machine and traffic, but no slides and no notes."""
-    slide = slide_at(document, index)
-    return replace(snapshot(slide.machine).for_pictures, view=slide.look.view or slide.machine.view)
-
-
-def stops_of(document: Document) -> tuple[str, ...]:
-    """The labels along the strip, in the order in which the talk reaches them."""
-    return tuple(dict.fromkeys(slide.stop for slide in document.slides if slide.stop))
+def slide_document(document: Document, index: int) -> Document | None:
+    """What a picture of a slide may carry: its first machine and traffic, but no slides and no notes."""
+    if not (live := slide_at(document, index).live):
+        return None
+    view = live.look.view or live.machine.view
+    return replace(snapshot(live.machine).for_pictures, view=view, brand=document.brand)
 
 
 def slide_title(slide: Slide) -> str:
-    """The title as written, with its blanks not filled in."""
-    if slide.title or slide.is_diagram:
-        return slide.title or words.title(slide.machine)
-    if slide.plan:
-        return plan_title(slide.plan)
-    names = " against ".join(algorithm.label for algorithm in slide.algorithms)
-    return chart_title(slide.machine, slide.chart) if slide.chart else names or "Side by side"
+    """What to call it in a list. Its blanks are not filled in."""
+    automatic = live_title(slide.live) if slide.live else ""
+    typed = paragraphs_of(slide.title, bullets=False)
+    others = (paragraph.text for each in slide.elements for paragraph in paragraphs_of(source_of(each.content)))
+    return " ".join(paragraph.text for paragraph in typed) or automatic or next(others, slide.layout.label)
 
 
-def page_of(slide: Slide, stops: tuple[str, ...], style: Style, size: Size = SLIDE) -> Page:
-    """Never refuses: a talk must go on, so a slide whose traffic cannot run says why."""
-    style = replace(style, least_text_px=LABEL_PX)
-    try:
-        page = _page(slide, stops if slide.stop else (), style, size)
-    except InputError as error:
-        heading, room = _heading(slide, Heading(slide_title(slide))), body(size)
-        lines = enumerate(style.wrapped(str(error), 28, room.width, most_lines=8))
-        why = [style.text(line, room.left, room.y + 40 * row, 28, style.theme.fault) for row, line in lines]
-        page = Page(*size, style, [heading_shapes(heading, size[0], style), *why], title=heading.title)
-    return replace(page, notes=filled(slide.notes, slide.machine))
-
-
-def _page(slide: Slide, stops: tuple[str, ...], style: Style, size: Size) -> Page:
-    if slide.plan and slide.plan.chart is PlanChart.STEP:
-        step = step_picture(slide.machines, slide.plan, slide.look.moment)
-        page: Page = step.framed(style, size, _heading(slide, step.heading))
-        return replace(page, fixed=[*page.fixed, strip_shapes(stops, slide.stop, size, style)])
-    chart = (
-        plan_chart(slide.machine, slide.plan) if slide.plan else slide.chart and chart_of(slide.machine, slide.chart)
-    )
-    if chart:
-        heading = _heading(slide, Heading(chart.title, chart.subtitle, warnings=chart.warnings))
-        shapes = [heading_shapes(heading, size[0], style), *chart.shapes(body(size).padded(top=-12, bottom=28), style)]
-        return Page(*size, style, shapes, title=heading.title)
-    if slide.rivals or slide.algorithms:
-        machine, look = slide.machine, slide.look
-        race = (
-            run_race(slide.machines, machine.traffic, look)
-            if slide.rivals
-            else run_duel(machine, machine.traffic, slide.algorithms, look)
-        )
-        page = race.framed(style, size, _heading(slide, race.heading))
-        return replace(page, fixed=[*page.fixed, strip_shapes(stops, slide.stop, size, style)])
-    heading = _heading(slide, Heading.of(slide.machine))
-    return replace(_diagram_page(slide, heading, stops, style, size), title=heading.title)
-
-
-def _heading(slide: Slide, plain: Heading) -> Heading:
-    """The slide's own words, where it has any."""
-    title, caption, eyebrow = (filled(text, slide.machine) for text in (slide.title, slide.caption, slide.eyebrow))
-    return Heading(
-        title or plain.title, caption or plain.subtitle, eyebrow or plain.eyebrow, plain.warnings, plain.figures
+def page_of(slide: Slide, outline: Outline, style: Style, size: Size = SLIDE) -> Page:
+    """Never refuses: a talk must go on, so a diagram whose traffic cannot run says why."""
+    style, words = replace(style, least_text_px=LABEL_PX), Words(slide, outline)
+    without = slide.removed | ({Part.TRAFFIC, Part.LEGEND, Part.RACK} if slide.layout.is_display else set())
+    lives = {name: prepared(live, style, size, without) for name, live in slide.lives.items()}
+    statics = Statics(words, style)
+    frame = frame_of(statics, _heading(list(lives.values())), size)
+    content = _Content(statics, frame, lives, without, size)
+    pages, elements, slots = content.drawn()
+    shown = {name: page for name, page in pages.items() if not slide.element(name).hidden}
+    elements = [element for element in (*frame.heading, *elements, *frame.furniture) if not _is_hidden(slide, element)]
+    movers = [page.moving for page in shown.values() if page.moving]
+    playing = [page.time_s for page in shown.values() if page.duration_s]
+    title = next((" ".join(each.text.split()) for each in elements if each.role is Role.TITLE), "")
+    return replace(
+        next(iter(shown.values()), Page(*size, style, ())),  # a step's page also knows where its timelines are
+        fixed=[*frame.ornaments, *map(in_page_part, elements)],
+        panels=[replace(panel, element=name) for name, page in shown.items() for panel in page.panels],
+        time_s=min(playing, default=0.0),
+        title=title or words.filled(slide_title(slide)),
+        notes=words.filled(slide.notes),
+        moving=(lambda time_s: [shape for mover in movers for shape in mover(time_s)]) if movers else None,
+        elements=elements,
+        slots=frame.slots(slots),
+        layout=slide.layout,
+        description=_description(title, elements),
     )
 
 
-def _diagram_page(slide: Slide, heading: Heading, stops: tuple[str, ...], style: Style, size: Size) -> Page:
-    """Traffic that cannot run is left out, and the footer says why."""
-    machine, outcome, refusal = slide.machine, None, ""
-    try:
-        outcome = outcome_of(machine.topology, machine.traffic)
-    except InputError as error:
-        refusal = str(error)
-    picture = make_picture(slide.look, machine, outcome)
-    if slide.look.cover:
-        return cover_page(picture, heading, style, size)
-    page = poster(picture, style, size, heading, refusal=refusal, weight=1.0)  # one scale of widths for every slide
-    return replace(page, fixed=[*page.fixed, strip_shapes(stops, slide.stop, size, style)])
+@dataclass(frozen=True)
+class _Content:
+    """The elements in their slots, above the keys that all of a slide's diagrams share."""
+
+    statics: Statics
+    frame: Frame
+    lives: Mapping[str, Prepared]
+    without: frozenset[Part]
+    size: Size
+
+    @property
+    def slide(self) -> Slide:
+        return self.statics.words.slide
+
+    def drawn(self) -> tuple[dict[str, Page], list[PageElement], list[Box]]:
+        diagrams = {name: ready for name, ready in self.lives.items() if ready.picture}
+        caption, keys = self._caption(list(diagrams.values())), Part.LEGEND not in self.without
+        has_footer = bool(diagrams) and (keys or bool(caption))
+        pages, labels, rise, footer = dict[str, Page](), dict[str, list[Shape]](), 0.0, list[PageElement]()
+
+        def draw(names: Sequence[str], rise: float) -> list[Page]:
+            boxes = self._boxes(self.frame.slot_boxes(rise))
+            for name in names:
+                labels[name], room = self._labelled(name, boxes[name])
+                pages[name] = self.lives[name].draw(room)
+            return [pages[name] for name in names]
+
+        if has_footer:
+            span = MARGIN, self.size[0] - MARGIN, self.frame.bottom - FOOTER_RISE
+            said, rise = above_footer(
+                lambda extra: self._on_one_scale(pages, draw(list(diagrams), _KEYS_HEIGHT + extra)),
+                caption,
+                span,
+                CAPTION_PX,
+                has_keys=keys,
+            )
+            rise += _KEYS_HEIGHT
+            is_refused = any(ready.refusal for ready in diagrams.values()) and self._own_traffic is None
+            footer = said.elements(self.statics.style.theme.fault if is_refused else "")
+            footer = [] if all(self.slide.element(name).hidden for name in diagrams) else footer
+        draw([name for name in self.lives if name not in pages], rise)
+        boxes = self._boxes(slots := self.frame.slot_boxes(rise))
+        rows = [
+            row for each, slot in zip(in_slots(self.slide), slots, strict=True) for row in rows_in(each, slot.width)
+        ]
+        row_of, elements = {element.id: row for row in rows for element in row}, list[PageElement]()
+        for element in self.slide.added:
+            if element.id in pages:
+                elements += self._live_elements(element, pages[element.id], labels[element.id], boxes[element.id])
+            else:
+                elements.append(self.statics.drawn(element, boxes[element.id], row_of.get(element.id, [element])))
+        return {name: pages[name] for name in self.lives}, [*elements, *map(self.frame.sourced, footer)], slots
+
+    @property
+    def _own_traffic(self) -> str | None:
+        own = self.statics.words.of_part(Part.TRAFFIC)
+        return None if own is None else " ".join(paragraph.text for paragraph in own)
+
+    def _caption(self, diagrams: list[Prepared]) -> str:
+        """What is running. It gives the time only if the result does not."""
+        if Part.TRAFFIC in self.without or self.slide.element(Part.TRAFFIC).area:
+            return ""
+        if self._own_traffic is not None or len(self.lives) > 1 or not (diagrams and diagrams[0].picture):
+            return self._own_traffic or ""
+        return diagrams[0].refusal or diagrams[0].picture.untimed_caption
+
+    def _boxes(self, slots: Sequence[Box]) -> dict[str, Box]:
+        boxes = {element.id: box_of(element.area, self.size) for element in self.slide.added if element.area}
+        for elements, slot in zip(in_slots(self.slide), slots, strict=True):
+            boxes |= divided(elements, slot, self.statics.height_of, self.frame.align(elements))
+        return boxes
+
+    def _labelled(self, name: str, box: Box) -> tuple[list[Shape], Box]:
+        live = self.slide.lives[name]
+        if len(self.lives) == 1 and not live.label:
+            return [], box
+        ready = self.lives[name]
+        if len(self.lives) == 1:  # the heading and the footer have its result and its traffic
+            ready = replace(ready, heading=Heading(""), picture=None)
+        return labelled(live, ready, box, self.statics.words, self.statics.style)
+
+    def _on_one_scale(self, pages: dict[str, Page], drawn: list[Page]) -> list[Page]:
+        if len(drawn) > 1:
+            weight = on_one_scale([page.panels[0] for page in drawn], self.statics.style)[0].weight
+            for name, page in pages.items():
+                pages[name] = replace(page, panels=[replace(panel, weight=weight) for panel in page.panels])
+        return list(pages.values())
+
+    def _live_elements(self, element: Element, page: Page, label: list[Shape], box: Box) -> list[PageElement]:
+        ready, is_keyed = self.lives[element.id], Part.LEGEND not in self.slide.removed
+        own = [shape for shape in page.fixed if is_keyed or not _is_footer(shape)]
+        said = ready.heading.description
+        return [
+            PageElement(element.id, ready.role, box, [*label, *own], ink=box, description=said),
+            *([] if element.hidden else page.elements),
+        ]
+
+
+def _is_footer(shape: Shape) -> bool:
+    return isinstance(shape, Named) and shape.name is PagePart.FOOTER
+
+
+def _is_hidden(slide: Slide, element: PageElement) -> bool:
+    """A result is hidden with its diagram."""
+    is_orphan = element.id == Part.RESULT and any(slide.element(name).hidden for name in slide.lives)
+    return is_orphan or slide.element(element.id).hidden
+
+
+def _heading(lives: Sequence[Prepared]) -> Heading:
+    """What a slide says by itself."""
+    if len(lives) == 1:
+        return lives[0].heading
+    return Heading(listed(list(dict.fromkeys(ready.name for ready in lives)), 4) if lives else "")
+
+
+def _description(title: str, elements: Sequence[PageElement]) -> str:
+    pictures = [each.description for each in elements if each.role in (Role.DIAGRAM, Role.CHART, Role.IMAGE)]
+    caption = next((each.text for each in elements if each.role is Role.CAPTION), "")
+    first = next(filter(None, pictures), "")
+    return first if title and first.startswith(title) else Heading(title, first or caption).description

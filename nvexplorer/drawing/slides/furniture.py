@@ -1,62 +1,50 @@
-"""What a talk adds round a diagram: the strip that shows how far it has come, and the layout of a title page."""
+"""What a talk adds round its slides: the strip that shows how far it has come, and the brand's footer and logo."""
 
 from collections.abc import Sequence
 
+from nvexplorer.document.slides import Part
+from nvexplorer.document.slides.markup import Paragraphs, plain
 from nvexplorer.drawing.graphics.geometry import Box
-from nvexplorer.drawing.graphics.shapes import (
-    Anchor,
-    Named,
-    PagePart,
-    Rect,
-    Shape,
-)
-from nvexplorer.drawing.graphics.style import BOLD, LABEL_PX, MEDIUM, Style
-from nvexplorer.drawing.page.page import Page
-from nvexplorer.drawing.page.picture import Picture
-from nvexplorer.drawing.page.poster import MARGIN, Heading
+from nvexplorer.drawing.graphics.shapes import Anchor, Image, Rect, Shape
+from nvexplorer.drawing.graphics.style import CAPTION_PX, LABEL_PX, MEDIUM, Style
+from nvexplorer.drawing.page.elements import PageElement, Role
+from nvexplorer.drawing.page.heading import MARGIN
+from nvexplorer.drawing.page.typeset import MIDDLE, Type, set_text
 
-_MOST_STOPS = 12
-_STOP_GAP, _WIDEST_STOP = 8.0, 200.0
-_COVER_SHARE = 0.43  # of the width, for the words
+BRAND_HEIGHT = 48.0  # what the band takes from a slide's room
+_STOP_GAP, _NARROWEST_STOP, _USUAL_STOP = 8.0, 140.0, 200.0
 
 
-def strip_shapes(stops: Sequence[str], current: str, size: tuple[float, float], style: Style) -> Shape:
+def strip_element(stops: Sequence[str], current: str, size: tuple[float, float], style: Style) -> PageElement:
     """Along the top edge, a bar for each stop. A long strip shows the stops nearest the current one."""
-    if current not in stops:
-        return Named(PagePart.STRIP, [])
-    first = max(0, min(stops.index(current) - _MOST_STOPS // 2, len(stops) - _MOST_STOPS))
-    theme, shown, shapes = style.theme, stops[first : first + _MOST_STOPS], list[Shape]()
-    pitch = min((size[0] - 2 * MARGIN + _STOP_GAP) / len(shown), _WIDEST_STOP)
+    stops, room = stops if current in stops else [current], size[0] - 2 * MARGIN + _STOP_GAP
+    widest = max(_NARROWEST_STOP, *(style.measure(stop, MEDIUM) * LABEL_PX + 3 * _STOP_GAP for stop in stops))
+    most = max(int(room / widest), 1)
+    first = max(0, min(stops.index(current) - most // 2, len(stops) - most))
+    theme, shown, shapes = style.theme, stops[first : first + most], list[Shape]()
+    pitch = min(room / len(shown), max(widest, _USUAL_STOP))
     for index, stop in enumerate(shown):
         bar, here = Box(MARGIN + pitch * index, 0, pitch - _STOP_GAP, 6), stop == current
         passed = theme.tint(theme.accent, 0.4) if index < shown.index(current) else theme.edge
-        label = style.elided(stop, LABEL_PX, bar.width, MEDIUM)
-        shapes += [
-            Rect(bar, 0, theme.accent if here else passed),
-            style.text(
-                label, bar.x, bar.bottom + 17, LABEL_PX, theme.text if here else theme.dim, MEDIUM, Anchor.MIDDLE
-            ),
-        ]
-    return Named(PagePart.STRIP, shapes)
+        type_ = Type(LABEL_PX, theme.text if here else theme.dim, MEDIUM, 1.0, anchor=Anchor.MIDDLE)
+        label = set_text("", Role.FURNITURE, plain(stop), bar._replace(top=8, height=30), type_, style, MIDDLE)
+        shapes += [Rect(bar, 0, theme.accent if here else passed), *label.shapes]
+    box = Box(MARGIN, 0, pitch * len(shown) - _STOP_GAP, 38)
+    return PageElement(Part.STRIP, Role.FURNITURE, box, shapes, description=current)
 
 
-def cover_page(picture: Picture, heading: Heading, style: Style, size: tuple[float, float]) -> Page:
-    """Large words on the left, and the machine beside them."""
-    theme, room = style.theme, size[0] * _COVER_SHARE - MARGIN
-    lines = [(style.elided(heading.eyebrow, 24, room, BOLD), 24, 70, theme.accent, BOLD)]
-    lines += [(line, 92, 104, theme.text, BOLD) for line in _balanced(heading.title, 92, room, style)]
-    lines += [("", 30, 22, "", 400)]
-    lines += [(line, 30, 44, theme.dim, 400) for line in style.wrapped(heading.subtitle, 30, room, 400, 5)]
-    top, shapes = (size[1] - sum(line[2] for line in lines)) / 2, list[Shape]()
-    for text, text_px, height, colour, weight in lines:
-        shapes += [style.text(text, MARGIN, top + height / 2, text_px, colour, weight)] if text else []
-        top += height
-    viewport = Box.spanning((size[0] * _COVER_SHARE + 40, MARGIN), (size[0] - MARGIN, size[1] - MARGIN))
-    return Page(*size, style, [Named(PagePart.HEADING, shapes)], picture.panels(viewport), picture.time_s)
-
-
-def _balanced(title: str, size: float, width: float, style: Style) -> list[str]:
-    """The title in as few lines as it needs, of lengths as even as possible."""
-    fewest = style.wrapped(title, size, width, BOLD, 4)
-    narrower = (style.wrapped(title, size, width * percent / 100, BOLD, len(fewest)) for percent in range(55, 100, 5))
-    return next((lines for lines in narrower if " ".join(lines) == " ".join(fewest)), fewest)
+def brand_elements(
+    footer: Paragraphs, has_logo: bool, logo_box: Box | None, is_large: bool, size: tuple[float, float], style: Style
+) -> list[PageElement]:
+    """In a band along the bottom edge: the footer on the left, and the logo on the right unless it has a box."""
+    height, y = (64.0, size[1] - 72) if is_large else (38.0, size[1] - 42)
+    band, elements = Box(MARGIN, y - height / 2, size[0] - 2 * MARGIN, height), []
+    if has_logo and (logo := style.theme.logo):
+        room = logo_box or band.padded(left=6.5 * height - band.width)
+        image = Image.fitted(logo, room, "Logo", Anchor.MIDDLE if logo_box else Anchor.END)
+        elements.append(PageElement(Part.LOGO, Role.FURNITURE, logo_box or image.box, [image], description="Logo"))
+        band = band if logo_box else band.padded(right=-image.box.width - 40)
+    if footer:
+        type_ = Type(CAPTION_PX if is_large else 20, style.theme.dim, line=1.05, wraps_below=LABEL_PX)
+        elements.insert(0, set_text(Part.FOOTER, Role.FURNITURE, footer, band, type_, style, MIDDLE))
+    return elements

@@ -13,7 +13,7 @@ from nvexplorer.document.chart_choice import ChartKind
 from nvexplorer.document.edits import variants
 from nvexplorer.document.files.references import with_topology
 from nvexplorer.document.model import Document, Quote
-from nvexplorer.document.slides import Slide, snapshot
+from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.drawing.charts.tables import TableChart
 from nvexplorer.engine.traffic import Collective, Job
 from nvexplorer.hardware.faults import apply_failure
@@ -89,7 +89,9 @@ class VariantsTab(_KeyedTab):
     def add_slide(self) -> None:
         document = self.context.workspace.document
         machine = replace(snapshot(document), variants=document.variants)
-        add_slide(self.context, Slide(machine, chart=structs.replace(self.choice, workloads=document.scenarios)))
+        add_slide(
+            self.context, Slide.of(Live(machine, chart=structs.replace(self.choice, workloads=document.scenarios)))
+        )
 
     def _add_workload(self, collective: Collective) -> None:
         def change(document: Document) -> Document:

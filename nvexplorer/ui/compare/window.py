@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QSizePolicy, QSlider, QStack
 
 from nvexplorer.document.look import Look, Show
 from nvexplorer.document.model import Document, View
-from nvexplorer.document.slides import Slide, snapshot
+from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.drawing.charts.duel import run_duel
 from nvexplorer.drawing.charts.race import LEAST_RACERS, MOST_RACERS, Race, run_race
 from nvexplorer.drawing.page.page import SLIDE
@@ -232,7 +232,7 @@ class CompareWindow(QDialog):
     def _add_slide(self) -> None:
         if self.algorithms:
             machine = snapshot(self.documents[0], self.traffic)
-            add_slide(self._context, Slide(machine, self.look, algorithms=tuple(self.algorithms)))
+            add_slide(self._context, Slide.of(Live(machine, self.look, algorithms=tuple(self.algorithms))))
         else:
             add_race_slide(self._context, self.documents, self.traffic, self.look)
 

@@ -16,7 +16,7 @@ from nvexplorer.analysis.planner.watching import large_enough
 from nvexplorer.document.look import Look
 from nvexplorer.document.model import Document
 from nvexplorer.document.planning.choice import PlanChart, PlanChoice
-from nvexplorer.document.slides import Slide, snapshot
+from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.drawing.charts.base import Shareable
 from nvexplorer.drawing.charts.lines import LineChart
 from nvexplorer.drawing.plans import plan_chart, step_picture
@@ -122,14 +122,14 @@ class PlannerWindow(QWidget):
             machines, clock = list(picture.machines), self.watch.clock
             look = Look(moment=None if clock.playing else round(float(clock.share), 4))
         first, *rivals = (snapshot(machine, machines[0].traffic) for machine in machines)
-        add_slide(self._context, Slide(first, look, rivals=tuple(rivals), plan=self.choice))
+        add_slide(self._context, Slide.of(Live(first, look, rivals=tuple(rivals), plan=self.choice)))
 
-    def show_slide(self, slide: Slide) -> None:
+    def show_slide(self, live: Live) -> None:
         """Take up a slide's plan. Its machine is the open one already."""
-        if plan := slide.plan:
-            self.page, self.watch.groups, self.watch.rival = plan.chart, plan.groups, next(iter(slide.rivals), None)
-            self.watch.clock.play(slide.look.moment is None)
-            self.watch.clock.seek(slide.look.moment or 0.0)
+        if plan := live.plan:
+            self.page, self.watch.groups, self.watch.rival = plan.chart, plan.groups, next(iter(live.rivals), None)
+            self.watch.clock.play(live.look.moment is None)
+            self.watch.clock.seek(live.look.moment or 0.0)
             self.controls.take(plan.workload, plan.layout)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

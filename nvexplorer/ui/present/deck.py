@@ -7,12 +7,12 @@ from enum import Enum, auto
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from nvexplorer.document.model import Document
-from nvexplorer.document.slides import Slide
+from nvexplorer.document.slides import Live, Slide
 from nvexplorer.drawing.data.playback import DataPlayback
 from nvexplorer.drawing.graphics.geometry import Point
 from nvexplorer.drawing.graphics.style import Style
 from nvexplorer.drawing.page.page import Page
-from nvexplorer.drawing.slides.compose import page_of, stops_of
+from nvexplorer.drawing.slides.compose import outline_of, page_of
 from nvexplorer.painting.renderer import RasterPage
 from nvexplorer.support.errors import InputError
 from nvexplorer.ui.kit.worker import Worker
@@ -86,16 +86,20 @@ class Deck(QObject):
             self.index, self._asked = index, self.talk.slides[index]
             self._draw()
 
-    def ask(self, change: Callable[[Slide], Slide]) -> None:
+    def ask(self, change: Callable[[Live], Live]) -> None:
         try:
-            self._asked = change(self._asked)
+            if not self._asked.live:
+                raise InputError("This slide has no diagram.")
+            self._asked = self._asked.with_live(change(self._asked.live))
         except InputError as error:
             return self.set(message=str(error))
         self.set(message="")
         return self._draw()
 
     def restore(self) -> None:
-        self.ask(lambda _: self.talk.slides[self.index])
+        self._asked = self.talk.slides[self.index]
+        self.set(message="")
+        self._draw()
         self.start_run()
 
     def set(self, **state: object) -> None:
@@ -108,7 +112,7 @@ class Deck(QObject):
     def start_run(self) -> None:
         """Start the clock at the slide's moment and speed."""
         if self.shown:
-            moment = self.shown.slide.look.moment
+            moment = self.shown.slide.moment
             self.clock.set_speed(1.0)
             self.clock.play(moment is None)
             self.clock.seek(moment or 0.0)
@@ -149,17 +153,23 @@ class Deck(QObject):
         elif self._density and (self._is_changed or not self._ahead.busy or self._preparing != index):
             self._ahead.cancel()
             draw = self._drawing(slide)
-            is_a_question = slide.machine is not original.machine  # and not just another way to show it
+            before, after = original.live, slide.live
+            is_a_question = (
+                before and after and after.machine is not before.machine
+            )  # and not just another way to show it
             self._worker.start(
-                lambda: Shown(index, slide, draw(), answer(original, slide) if is_a_question else None), self._show
+                lambda: Shown(
+                    index, slide, draw(), answer(before, after) if before and after and is_a_question else None
+                ),
+                self._show,
             )
 
     def _drawing(self, slide: Slide) -> Callable[[], RasterPage]:
-        stops, style, density = stops_of(self.talk), self.style, self._density
+        outline, style, density = outline_of(self.talk), self.style, self._density
 
         def draw() -> RasterPage:
-            page = page_of(slide, stops, style)
-            return RasterPage.of(page, density, (slide.look.moment or 0.0) * page.duration_s)
+            page = page_of(slide, outline, style)
+            return RasterPage.of(page, density, (slide.moment or 0.0) * page.duration_s)
 
         return draw
 

@@ -9,8 +9,8 @@ from nvexplorer.drawing.diagram.overlay import Focus
 from nvexplorer.drawing.graphics.geometry import Box, Point
 from nvexplorer.drawing.graphics.shapes import DeviceRef, LinkRef, Rect, Shape
 from nvexplorer.drawing.graphics.style import BOLD, MEDIUM, Style
+from nvexplorer.drawing.page.heading import MARGIN
 from nvexplorer.drawing.page.page import SLIDE
-from nvexplorer.drawing.page.poster import MARGIN
 from nvexplorer.drawing.page.tips import parcel_tip, tip_text
 from nvexplorer.painting.painter import colour, paint
 from nvexplorer.ui.present.deck import Deck, PointerTool
@@ -114,7 +114,7 @@ class LiveView(PageView):
     def _under_pointer(self) -> Hit | None:
         deck, raster = self.deck, self.raster
         is_current = raster and deck.shown and raster.page is deck.shown.raster.page and deck.shown.index == deck.index
-        if not (is_current and raster and deck.shown and answers_the_pointer(deck.shown.slide) and deck.pointer):
+        if not (is_current and raster and deck.shown and answers_the_pointer(deck.shown.slide.live) and deck.pointer):
             return None
         diagram = raster.panels[0].diagram
         hit = hit_at(diagram, *deck.pointer) if diagram.viewport.holds(*deck.pointer) and not self.transition else None

@@ -10,8 +10,7 @@ from nvexplorer.analysis.planner.watching import slowed
 from nvexplorer.document import edits
 from nvexplorer.document.look import Show
 from nvexplorer.document.model import Document
-from nvexplorer.document.planning.choice import PlanChart
-from nvexplorer.document.slides import Slide, snapshot
+from nvexplorer.document.slides import Live, snapshot
 from nvexplorer.drawing.graphics.shapes import DeviceRef, LinkRef
 from nvexplorer.drawing.page.blanks import outcome_of
 from nvexplorer.engine.traffic import Job
@@ -27,13 +26,13 @@ class Answer(NamedTuple):
     detail: tuple[str, ...] = ()
 
 
-def answers_the_pointer(slide: Slide) -> bool:
+def answers_the_pointer(live: Live | None) -> bool:
     """Whether it shows one machine, with or without a step on it."""
-    return slide.is_diagram or bool(slide.plan and slide.plan.chart is PlanChart.STEP and not slide.rivals)
+    return live is not None and not (live.is_chart or live.rivals or live.algorithms)
 
 
-def resized(slide: Slide, factor: float) -> Slide:
-    if slide.plan:
+def resized(live: Live, factor: float) -> Live:
+    if live.plan:
         raise InputError("The sizes of a plan follow from its model.")
 
     def scaled(job: Job) -> Job:
@@ -43,35 +42,35 @@ def resized(slide: Slide, factor: float) -> Slide:
         matrix = tuple(tuple(cell * factor for cell in row) for row in job.matrix_bytes)
         return structs.replace(job, size_bytes=size_bytes, matrix_bytes=matrix)
 
-    traffic = structs.replace(slide.machine.traffic, jobs=tuple(map(scaled, slide.machine.traffic.jobs)))
-    return replace(slide, machine=snapshot(slide.machine, traffic))
+    traffic = structs.replace(live.machine.traffic, jobs=tuple(map(scaled, live.machine.traffic.jobs)))
+    return replace(live, machine=snapshot(live.machine, traffic))
 
 
-def with_data_toggled(slide: Slide) -> Slide:
-    if slide.chart or slide.plan:
+def with_data_toggled(live: Live) -> Live:
+    if live.chart or live.plan:
         raise InputError("A chart or a plan has no data view.")
-    show = Show.LOAD if slide.look.shows_data else Show.DATA
-    return replace(slide, look=structs.replace(slide.look, show=show, step=None, chunk=None))
+    show = Show.LOAD if live.look.shows_data else Show.DATA
+    return replace(live, look=structs.replace(live.look, show=show, step=None, chunk=None))
 
 
-def following_next_chunk(slide: Slide, chunk_count: int) -> Slide:
+def following_next_chunk(live: Live, chunk_count: int) -> Live:
     """After the last chunk comes none."""
-    chunk = 0 if slide.look.chunk is None else slide.look.chunk + 1
-    look = structs.replace(slide.look, show=Show.DATA, chunk=chunk if chunk < chunk_count else None)
-    return slide if slide.chart or slide.plan else replace(slide, look=look)
+    chunk = 0 if live.look.chunk is None else live.look.chunk + 1
+    look = structs.replace(live.look, show=Show.DATA, chunk=chunk if chunk < chunk_count else None)
+    return live if live.chart or live.plan else replace(live, look=look)
 
 
-def failed(slide: Slide, hit: Hit | None) -> Slide:
+def failed(live: Live, hit: Hit | None) -> Live:
     """Fail the device that was hit, or one more of the links that were hit. With no hit, fail the busiest link.
 
     Under a step, a NIC or a link is only slowed, so that one sees who waits.
     """
-    machine = _machine(slide)
-    if slide.plan:
+    machine = _machine(live)
+    if live.plan:
         selection = hit.selection if hit else Selection()
-        return replace(slide, machine=slowed(machine, selection.names, selection.links))
+        return replace(live, machine=slowed(machine, selection.names, selection.links))
     if hit and isinstance(hit.ref, DeviceRef):
-        return replace(slide, machine=edits.fail(machine, [hit.ref.id]))
+        return replace(live, machine=edits.fail(machine, [hit.ref.id]))
     topology = machine.topology
     if hit and isinstance(hit.ref, LinkRef):
         indices = list(hit.ref.links)
@@ -82,15 +81,15 @@ def failed(slide: Slide, hit: Hit | None) -> Slide:
     working = [index for index in indices if topology.links_up(index)]
     if not working:
         raise InputError("There is no working link here.")
-    return replace(slide, machine=edits.fail(machine, links=working[:1]))
+    return replace(live, machine=edits.fail(machine, links=working[:1]))
 
 
-def mended(slide: Slide, hit: Hit) -> Slide:
+def mended(live: Live, hit: Hit) -> Live:
     selection = hit.selection
-    return replace(slide, machine=edits.restore(_machine(slide), selection.names, selection.links))
+    return replace(live, machine=edits.restore(_machine(live), selection.names, selection.links))
 
 
-def answer(before: Slide, after: Slide) -> Answer | None:
+def answer(before: Live, after: Live) -> Answer | None:
     """The new time beside the old one, and the engine's reason. The picture of a step has both already."""
     if after.plan:
         return None
@@ -109,7 +108,7 @@ def answer(before: Slide, after: Slide) -> Answer | None:
     return Answer(f"{size} in {format_time(outcome.timeline.duration_s)}{was}.", slowest.why, slowest.why_detail)
 
 
-def _machine(slide: Slide) -> Document:
-    if not answers_the_pointer(slide):
+def _machine(live: Live) -> Document:
+    if not answers_the_pointer(live):
         raise InputError("Links can be failed on a slide that shows one machine.")
-    return slide.machine
+    return live.machine

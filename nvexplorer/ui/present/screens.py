@@ -77,7 +77,7 @@ class AudienceView(LiveView):
     def _turn(self, is_another: bool) -> None:
         if shown := self.deck.shown:
             self.setAccessibleDescription(shown.raster.page.title)
-            self.show_raster(shown.raster, (shown.slide.look.moment or 0.0) if is_another else None)
+            self.show_raster(shown.raster, (shown.slide.moment or 0.0) if is_another else None)
 
 
 class SpeakerView(QWidget):

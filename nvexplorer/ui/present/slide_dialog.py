@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from msgspec import structs
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
+from nvexplorer.document.edits.elements import set_content
 from nvexplorer.document.edits.slides import set_slide
 from nvexplorer.document.model import MAX_LABEL_CHARACTERS, Document
-from nvexplorer.document.slides import Slide
+from nvexplorer.document.slides import Part, SlideLayout
 from nvexplorer.drawing.slides.compose import slide_page
 from nvexplorer.painting.fonts import style_for
 from nvexplorer.ui.kit.drafts import DraftDialog
@@ -37,15 +37,21 @@ class SlideDialog(DraftDialog):
         self.preview.still = True
         self.preview.clock.play(False)
         self.preview.setFixedSize(640, 360)
-        self._fields = {name: QLineEdit(getattr(slide, name), maxLength=MAX_LABEL_CHARACTERS) for name in _FIELDS}
+        self._fields = {
+            name: QLineEdit(
+                slide.stop if name == "stop" else str(slide.element(name).content), maxLength=MAX_LABEL_CHARACTERS
+            )
+            for name in _FIELDS
+        }
         for name, field in self._fields.items():
             field.setPlaceholderText("No strip" if name == "stop" else "From the machine")
             field.setCursorPosition(0)
             field.textChanged.connect(lambda: self._pause.start())
         self._notes = named(QPlainTextEdit(slide.notes, tabChangesFocus=True), "Speaker notes")
         self._notes.setMinimumWidth(360)
-        self._cover = check_box("Lay out as a title page", slide.look.cover, lambda _: self._pause.start())
-        self._cover.setEnabled(slide.is_diagram)
+        self._cover = check_box(
+            "Lay out as a title page", slide.layout is SlideLayout.TITLE, lambda _: self._pause.start()
+        )
         self._complaint = label(role="fault", wraps=True)
         save = button("Save", self._save)
         save.setDefault(True)
@@ -62,8 +68,10 @@ class SlideDialog(DraftDialog):
 
     def _change(self) -> Callable[[Document], Document]:
         words = {name: field.text() for name, field in self._fields.items()}
-        look = structs.replace(self._slide.look, cover=self._cover.isChecked())
-        slide: Slide = replace(self._slide, look=look, notes=self._notes.toPlainText(), **words)  # type: ignore[arg-type]
+        layout = SlideLayout.TITLE if self._cover.isChecked() else self._slide.fitting_layout
+        slide = replace(self._slide, layout=layout, notes=self._notes.toPlainText(), stop=words.pop("stop"))
+        for name, text in words.items():
+            slide = set_content(slide, Part(name), text)
         return lambda document: set_slide(document, self._index, slide)
 
     def _show(self) -> None:

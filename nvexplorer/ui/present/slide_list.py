@@ -12,7 +12,7 @@ from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Rect, Shape
 from nvexplorer.drawing.graphics.style import MEDIUM, Style
 from nvexplorer.drawing.page.page import SLIDE
-from nvexplorer.drawing.slides.compose import page_of, slide_title, stops_of
+from nvexplorer.drawing.slides.compose import Outline, outline_of, page_of, slide_title
 from nvexplorer.painting.painter import paint, painted
 from nvexplorer.ui.kit.widgets import ModelIndex
 from nvexplorer.ui.kit.worker import Worker
@@ -31,11 +31,11 @@ class Thumbnails(QObject):
         self._drawn: dict[int, tuple[Slide, tuple[object, ...], str, QImage]] = {}  # by identity: slides have no hash
         self._worker = Worker(self)
 
-    def of(self, slide: Slide, stops: tuple[str, ...], style: Style) -> tuple[str, QImage | None]:
+    def of(self, slide: Slide, outline: Outline, style: Style) -> tuple[str, QImage | None]:
         """A slide's title and picture. A picture in another theme is used until the right one is drawn."""
-        kept, look = self._drawn.get(id(slide)), (stops, style.theme)
+        kept, look = self._drawn.get(id(slide)), (outline, style.theme)
         if not (kept and kept[1] == look) and not self._worker.busy:
-            self._worker.start(lambda: (slide, look, *_drawn(slide, stops, style)), self._keep)
+            self._worker.start(lambda: (slide, look, *_drawn(slide, outline, style)), self._keep)
         return kept[2:] if kept else (slide_title(slide).partition("{")[0], None)
 
     def keep_only(self, slides: Sequence[Slide]) -> None:
@@ -46,8 +46,8 @@ class Thumbnails(QObject):
         self.arrived.emit()
 
 
-def _drawn(slide: Slide, stops: tuple[str, ...], style: Style) -> tuple[str, QImage]:
-    page = page_of(slide, stops, Style(style.theme, style.measure, style.split))
+def _drawn(slide: Slide, outline: Outline, style: Style) -> tuple[str, QImage]:
+    page = page_of(slide, outline, Style(style.theme, style.measure, style.split))
     return page.title, painted(page.shapes(), *SLIDE, _PICTURE_PX / SLIDE[0], style.theme.background)
 
 
@@ -89,7 +89,7 @@ class _SlideDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: ModelIndex) -> None:
         slides, cell = self._list, Box(*option.rect.getRect())  # type: ignore[misc]
         style, theme, size = slides.look, slides.look.theme, slides.text_px
-        title, image = slides.thumbnails.of(slides.talk.slides[index.row()], stops_of(slides.talk), style)
+        title, image = slides.thumbnails.of(slides.talk.slides[index.row()], outline_of(slides.talk), style)
         width = cell.width - 2 * _GAP_PX
         picture = Box(cell.left + _GAP_PX, cell.top + _GAP_PX, width, round(width * SLIDE[1] / SLIDE[0]))
         if image:

@@ -4,14 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from msgspec import structs
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog
 
 from nvexplorer.document.edits import slides as edits
 from nvexplorer.document.files.talks import load_talk
 from nvexplorer.document.model import Document
-from nvexplorer.document.slides import Slide, snapshot
+from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.importers.sources import open_source
 from nvexplorer.ui.export.commands import export_picture
@@ -97,7 +96,7 @@ class Talk(QObject):
             "update_slide",
             "Update Slide from the Editor",
             self._update,
-            enabled=lambda: self._slide and not (self._slide.rivals or self._slide.algorithms),
+            enabled=lambda: self._slide and (live := self._slide.live) and not (live.rivals or live.algorithms),
         )
         add(
             "move_slide_earlier",
@@ -149,7 +148,7 @@ class Talk(QObject):
 
         def append(document: Document) -> Document:
             other = run_with_progress(self._commands.window, "Opening", load)
-            return edits.add_slides(document, other.slides or [Slide(snapshot(other))]) if other else document
+            return edits.add_slides(document, other.slides or [Slide.of(Live(snapshot(other)))]) if other else document
 
         first = len(self._workspace.document.slides)
         if self._workspace.edit("Add slides", append):
@@ -161,15 +160,14 @@ class Talk(QObject):
             self._append(lambda: open_source(name))
 
     def _show_in_editor(self) -> None:
-        if slide := self._slide:
-            show_again(self._context, slide)
-            if slide.look.camera:
-                self._canvas.look_at(Box.spanning(*slide.look.camera))
+        if self._slide and (live := self._slide.live):
+            show_again(self._context, live)
+            if live.look.camera:
+                self._canvas.look_at(Box.spanning(*live.look.camera))
 
     def _update(self) -> None:
-        if old := self._slide:
-            new = self._captured()
-            slide = replace(old, machine=new.machine, look=structs.replace(new.look, cover=old.look.cover))
+        if (old := self._slide) and old.live and (new := self._captured().live):
+            slide = old.with_live(replace(old.live, machine=new.machine, look=new.look))
             self._edit("Update slide", partial(edits.set_slide, slide=slide), self.slide_index)
 
     def _move_to(self, index: int) -> None:

@@ -9,7 +9,7 @@ from nvexplorer.document.chart_choice import ChartChoice
 from nvexplorer.document.edits.slides import add_slides
 from nvexplorer.document.look import Look
 from nvexplorer.document.model import Document
-from nvexplorer.document.slides import Slide, snapshot
+from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.drawing.data.playback import DataPlayback
 from nvexplorer.drawing.diagram.overlay import Focus
 from nvexplorer.drawing.graphics.geometry import Box
@@ -43,24 +43,22 @@ def captured(context: Context, in_view: Box | None = None) -> Slide:
     in_view = in_view and Box(*(round(side, 3) for side in in_view))
     look = look_now(context, in_view, selected or Focus(links=context.display.focus.links))
     moment = None if clock.playing or look.step is not None else round(float(clock.share), 4)
-    return Slide(snapshot(workspace.document), structs.replace(look, moment=moment))
+    return Slide.of(Live(snapshot(workspace.document), structs.replace(look, moment=moment)))
 
 
-def show_again(context: Context, slide: Slide) -> None:
+def show_again(context: Context, live: Live) -> None:
     """Put a slide's machine in the editor, as one undoable step, looking as it does on the slide."""
-    workspace, display, look = context.workspace, context.display, slide.look
-    workspace.swap_machine("Show slide", slide.machine)
+    workspace, display, look = context.workspace, context.display, live.look
+    workspace.swap_machine("Show slide", live.machine)
     workspace.choose_job(look.job)
     context.clock.play(look.moment is None)
     context.clock.seek(look.moment or 0.0)
-    display.show(
-        structs.replace(look, camera=None, moment=None, highlighted_devices=(), highlighted_links=(), cover=False)
-    )
-    devices = tuple(name for name in look.highlighted_devices if name in slide.machine.topology.index)
+    display.show(structs.replace(look, camera=None, moment=None, highlighted_devices=(), highlighted_links=()))
+    devices = tuple(name for name in look.highlighted_devices if name in live.machine.topology.index)
     links = replace(display.picture, look=look).highlight.links if look.highlighted_links else frozenset()
     workspace.select(Selection(devices, links))
-    if slide.plan:
-        context.plan_wanted.emit(slide)
+    if live.plan:
+        context.plan_wanted.emit(live)
 
 
 def add_slide(context: Context, slide: Slide, index: int | None = None) -> bool:
@@ -71,9 +69,9 @@ def add_slide(context: Context, slide: Slide, index: int | None = None) -> bool:
 
 
 def add_chart_slide(context: Context, choice: ChartChoice) -> bool:
-    return add_slide(context, Slide(snapshot(context.workspace.document), chart=choice))
+    return add_slide(context, Slide.of(Live(snapshot(context.workspace.document), chart=choice)))
 
 
 def add_race_slide(context: Context, documents: Sequence[Document], traffic: Traffic, look: Look | None = None) -> bool:
     first, *rivals = (snapshot(document, traffic) for document in documents)
-    return add_slide(context, Slide(first, look or Look(), rivals=tuple(rivals)))
+    return add_slide(context, Slide.of(Live(first, look or Look(), rivals=tuple(rivals))))

@@ -61,7 +61,7 @@ def test_what_was_saved_in_the_rack_view_opens_in_the_physical_view():
     tree |= {"view": "rack", "annotations": [note]}
     tree["slides"][0]["look"]["view"] = "rack"
     talk = parse_document(json.dumps(tree).encode())
-    assert (talk.view, talk.annotations[0].view, talk.slides[0].look.view) == (View.PHYSICAL,) * 3
+    assert (talk.view, talk.annotations[0].view, talk.slides[0].live.look.view) == (View.PHYSICAL,) * 3
 
 
 def test_upgrading_leaves_its_input_alone():
@@ -73,7 +73,7 @@ def test_upgrading_leaves_its_input_alone():
 def test_a_slides_machine_may_be_older_than_its_file_but_not_too_new():
     tree = upgrade(json.loads(TALK))
     tree["machines"]["machine0"] = json.loads(MACHINE)
-    assert parse_document(json.dumps(tree).encode()).slides[0].machine.colours == {"gpu1": "#ff8800"}
+    assert parse_document(json.dumps(tree).encode()).slides[0].live.machine.colours == {"gpu1": "#ff8800"}
     tree["machines"]["machine0"]["version"] = VERSION + 1
     with pytest.raises(InputError, match=rf"machines\.machine0: .*version {VERSION + 1}.*Update"):
         parse_document(json.dumps(tree).encode())
@@ -99,7 +99,7 @@ def test_a_step_passes_over_malformed_values():
 
 
 def test_an_old_slide_keeps_every_setting():
-    assert parse_document(TALK).slides[0].look == Look(
+    assert parse_document(TALK).slides[0].live.look == Look(
         shown_layers=(Layer.FABRIC, Layer.HOST),
         hidden_layers=(Layer.NETWORK,),
         camera=((-200, -100), (300, 250)),
@@ -113,5 +113,4 @@ def test_an_old_slide_keeps_every_setting():
         highlighted_links=(("gpu0", "nvswitch0"),),
         outline_domains=True,
         outline_coherence=True,
-        cover=True,
     )

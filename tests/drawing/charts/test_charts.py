@@ -16,8 +16,8 @@ from nvexplorer.drawing.charts.by_size import pinned_curve
 from nvexplorer.drawing.charts.race import page_of_race, run_race
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Rect, Text, flattened
+from nvexplorer.drawing.page.heading import body
 from nvexplorer.drawing.page.page import SLIDE
-from nvexplorer.drawing.page.poster import body
 from nvexplorer.engine.traffic import Algorithm, Collective, Job, Traffic
 from nvexplorer.hardware.faults import fabric_links, fail_links
 from nvexplorer.painting.fonts import style_for

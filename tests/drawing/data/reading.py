@@ -5,8 +5,9 @@ from functools import cache
 from nvexplorer.document.look import Look, Show
 from nvexplorer.document.model import Document
 from nvexplorer.drawing.graphics.shapes import Named, Rect
+from nvexplorer.drawing.page.heading import Heading
 from nvexplorer.drawing.page.picture import make_picture
-from nvexplorer.drawing.page.poster import Heading, poster
+from nvexplorer.drawing.page.poster import poster
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.engine.traffic import Traffic
 from nvexplorer.painting.fonts import style_for

@@ -7,7 +7,7 @@ from nvexplorer.document.model import View
 from nvexplorer.drawing.charts.report import Report
 from nvexplorer.drawing.graphics.shapes import Text, flattened
 from nvexplorer.drawing.layout.compose import arrange, views_of, whole
-from nvexplorer.drawing.page.poster import Heading
+from nvexplorer.drawing.page.heading import Heading
 from nvexplorer.importers.pastes import open_runs
 from nvexplorer.importers.sources import open_data
 from nvexplorer.painting.fonts import style_for

@@ -13,8 +13,9 @@ from nvexplorer.drawing.diagram.overlay import Overlay
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Curves, Text, flattened
 from nvexplorer.drawing.graphics.style import CAPTION_PX
+from nvexplorer.drawing.page.heading import Heading
 from nvexplorer.drawing.page.picture import make_picture
-from nvexplorer.drawing.page.poster import Heading, poster
+from nvexplorer.drawing.page.poster import poster
 from nvexplorer.drawing.slides.compose import slide_page
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.engine.traffic import Collective, Job, Traffic
@@ -57,7 +58,7 @@ def test_the_key_is_as_wide_as_the_strokes_even_when_a_crowd_thins_them():
 def test_a_talk_has_one_scale_and_a_race_has_one():
     talk, style = load_talk(), style_for("dark")
     for index, slide in enumerate(talk.slides):
-        if slide.chart is None and not slide.look.cover:
+        if slide.live.chart is None and not slide.layout.is_display:
             page = slide_page(talk, index, style)
             (weight,) = {panel.diagram(page.style, 0).weight for panel in page.panels}
             assert weight == 1 or len(page.panels) > 1

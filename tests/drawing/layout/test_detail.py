@@ -10,9 +10,10 @@ from nvexplorer.document.look import Colouring, Detail, Look
 from nvexplorer.document.model import View
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Curves, Text, flattened
+from nvexplorer.drawing.page.heading import Heading
 from nvexplorer.drawing.page.page import SLIDE
 from nvexplorer.drawing.page.picture import make_picture
-from nvexplorer.drawing.page.poster import Heading, poster
+from nvexplorer.drawing.page.poster import poster
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.engine.traffic import Collective, Job, Traffic
 from nvexplorer.hardware.faults import apply_failure

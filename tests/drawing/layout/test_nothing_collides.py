@@ -16,9 +16,10 @@ from nvexplorer.drawing.graphics.theme import themes
 from nvexplorer.drawing.layout.compose import views_of
 from nvexplorer.drawing.layout.layers import default_layers
 from nvexplorer.drawing.layout.scene import Scene
+from nvexplorer.drawing.page.heading import Heading
 from nvexplorer.drawing.page.page import SLIDE, Panel
 from nvexplorer.drawing.page.picture import make_picture
-from nvexplorer.drawing.page.poster import Heading, poster
+from nvexplorer.drawing.page.poster import poster
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.hardware.faults import apply_failure
 from nvexplorer.painting.fonts import style_for

@@ -10,9 +10,10 @@ from nvexplorer.document.look import Look, Show
 from nvexplorer.document.model import View
 from nvexplorer.drawing.graphics.geometry import Box, sample
 from nvexplorer.drawing.graphics.shapes import Text, flattened
+from nvexplorer.drawing.page.heading import Heading
 from nvexplorer.drawing.page.page import SLIDE
 from nvexplorer.drawing.page.picture import make_picture
-from nvexplorer.drawing.page.poster import Heading, poster
+from nvexplorer.drawing.page.poster import poster
 from nvexplorer.painting.fonts import style_for
 from tests.drawing.inspection import label_faults
 

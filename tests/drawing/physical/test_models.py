@@ -14,9 +14,9 @@ from nvexplorer.document.model import View
 from nvexplorer.drawing.graphics.geometry import line
 from nvexplorer.drawing.graphics.shapes import Text, flattened
 from nvexplorer.drawing.graphics.weight import width_px
+from nvexplorer.drawing.page.heading import body
 from nvexplorer.drawing.page.page import SLIDE
 from nvexplorer.drawing.page.picture import make_picture
-from nvexplorer.drawing.page.poster import body
 from nvexplorer.drawing.physical.model import Eye, Material, Paint, Solid, Stack, Z
 from nvexplorer.drawing.physical.packages import is_card
 from nvexplorer.drawing.physical.sight import Sight

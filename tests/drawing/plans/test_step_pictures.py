@@ -17,13 +17,13 @@ from nvexplorer.document.files.writing import dump_document
 from nvexplorer.document.planning.choice import PlanChart, PlanChoice
 from nvexplorer.document.planning.models import presets
 from nvexplorer.document.planning.workload import Layout, Mode, Parallelism, Workload
-from nvexplorer.document.slides import Slide
+from nvexplorer.document.slides import Live, Slide
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Text, flattened
 from nvexplorer.drawing.page.page import SLIDE
 from nvexplorer.drawing.plans import step_picture
 from nvexplorer.drawing.plans.playback import SERIES
-from nvexplorer.drawing.slides.compose import page_of, slide_page
+from nvexplorer.drawing.slides.compose import Outline, page_of, slide_page
 from nvexplorer.hardware.parts import NETWORK, SCALE_UP
 from nvexplorer.painting.fonts import style_for
 from nvexplorer.support.errors import InputError
@@ -66,7 +66,7 @@ def test_the_diagram_shows_what_the_timeline_says(pair):
 def test_a_race_with_a_fault_is_legible(pair, theme):
     slow = edits.degrade(pair, pair.topology.links_of("nic3", NETWORK), 0.25)
     for rivals in ((), (load_system("gb200-nvl72"),)):
-        page = page_of(Slide(slow, rivals=rivals, plan=TRAINING), (), style_for(theme))
+        page = page_of(Slide.of(Live(slow, rivals=rivals, plan=TRAINING)), Outline(), style_for(theme))
         assert label_faults(page.shapes(), Box(0, 0, *SLIDE), page.style.theme.background, 18) == []
         assert "Schematic, in true order and proportions: 4 of 16 micro-batches" in words_of(page)
 
@@ -83,19 +83,19 @@ def test_racers_share_one_clock(pair):
 @pytest.mark.parametrize("chart", PlanChart)
 def test_a_saved_slide_opens_whole_and_follows_its_machine(chart):
     machine, style = load_system("hgx-h100-4"), style_for("dark")
-    slide = Slide(machine, plan=PlanChoice(Workload(presets()["llama3-8b"]), Layout(4), chart, Parallelism.TP))
+    slide = Slide.of(Live(machine, plan=PlanChoice(Workload(presets()["llama3-8b"]), Layout(4), chart, Parallelism.TP)))
     reopened = parse_document(dump_document(add_slides(machine, [slide])))
-    assert reopened.slides[0].plan == slide.plan
+    assert reopened.slides[0].live.plan == slide.live.plan
     page = slide_page(reopened, 0, style)
     assert label_faults(page.shapes(), Box(0, 0, *SLIDE), style.theme.background, 18) == []
-    assert words_of(page) == words_of(page_of(slide, (), style))
-    moved = words_of(page_of(replace(slide, machine=load_system("hgx-a100-4")), (), style))
+    assert words_of(page) == words_of(page_of(slide, Outline(), style))
+    moved = words_of(page_of(replace(slide, machine=load_system("hgx-a100-4")), Outline(), style))
     assert "A100" in moved
     assert "H100" not in moved
 
 
 def test_a_slide_that_cannot_run_says_why_and_a_bad_model_is_refused():
-    talk = add_slides(machine := load_system("dgx-h100"), [Slide(machine, plan=TRAINING)])
+    talk = add_slides(machine := load_system("dgx-h100"), [Slide.of(Live(machine, plan=TRAINING))])
     assert "16 ranks, but this machine has 8 GPUs" in words_of(slide_page(talk, 0, style_for("dark")))
     file = json.loads(dump_document(talk))
     file["slides"][0]["plan"]["workload"]["model"]["heads"] = 0

@@ -101,7 +101,7 @@ def test_a_pin_stays_through_an_edit_and_goes_on_the_slide(open_window):
     assert shown.chart.lines[0].ys[-1] < 0.95 * before
     push(window, shown, "Time")
     push(window, shown, "Add slide")
-    saved = window.context.workspace.document.slides[-1].chart
+    saved = window.context.workspace.document.slides[-1].live.chart
     assert (saved.kind, len(saved.pinned)) == (ChartKind.TIME, 1)
     push(window, shown, "Clear pins")
     assert "Auto, DGX A100" not in [line.name for line in shown.chart.lines]
@@ -253,7 +253,7 @@ def test_compare_races_two_to_four_systems(open_window):
     settle(window)
     assert [racer.gpus for racer in race.race.racers] == [8, 8, 8]
     push(window, race, "Add slide")
-    assert len(window.context.workspace.document.slides[-1].rivals) == 2
+    assert len(window.context.workspace.document.slides[-1].live.rivals) == 2
     choose(control(race, "Algorithm"), "NVLS")
     settle(window)
     assert race.message.text().startswith("On DGX A100")

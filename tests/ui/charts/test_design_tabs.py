@@ -50,6 +50,6 @@ def test_a_variant_outlives_its_machine_and_goes_on_a_slide(open_window):
     settle(window)
     QTest.mouseClick(control(tab, "Add slide"), LEFT)
     (slide,) = parse_document(dump_document(workspace.document)).slides
-    header, *rows = chart_of(slide.machine, slide.chart).rows()
+    header, *rows = chart_of(slide.live.machine, slide.live.chart).rows()
     assert header[2:4] == ["All-reduce 1 GiB (s)", "All-to-all 1 GiB (s)"]
     assert [row[0] for row in rows] == ["DGX H100", "DGX A100 (open)"]

@@ -21,8 +21,8 @@ def test_the_ring_meets_the_algorithm_in_use_and_the_pair_becomes_a_slide(open_w
     assert [panel.scene.view for panel in race.view.page.panels] == [View.LOGICAL] * 2
     QTest.mouseClick(next(each for each in race.findChildren(QAbstractButton) if each.text() == "Add slide"), LEFT)
     (slide,) = window.context.workspace.document.slides
-    assert slide.algorithms == (Algorithm.RING, Algorithm.HALVING_DOUBLING)
-    assert (slide.look.show, slide.look.chunk) == (Show.DATA, 3)
+    assert slide.live.algorithms == (Algorithm.RING, Algorithm.HALVING_DOUBLING)
+    assert (slide.live.look.show, slide.live.look.chunk) == (Show.DATA, 3)
 
     choose(control(race, "Collective"), "Broadcast")  # which has no halving
     settle(window)

@@ -17,7 +17,7 @@ from nvexplorer.document.model import Document
 from nvexplorer.document.planning.choice import PlanChart, PlanChoice
 from nvexplorer.document.planning.models import presets
 from nvexplorer.document.planning.workload import Layout, Recompute, Workload
-from nvexplorer.document.slides import Slide
+from nvexplorer.document.slides import Live, Slide
 from nvexplorer.support.progress import report
 from nvexplorer.ui.planner import window as planner_module
 from nvexplorer.ui.planner.window import PlannerWindow
@@ -192,7 +192,7 @@ def test_a_race_becomes_a_slide_that_leads_back_to_it(planner):
     assert "GB200 NVL72 is" in said(panel)
     push(window, "Add slide")
     (slide,) = window.context.workspace.document.slides
-    assert (slide.plan.layout, slide.rivals[0].title) == (Layout(8, pp=2), "GB200 NVL72")
+    assert (slide.live.plan.layout, slide.live.rivals[0].title) == (Layout(8, pp=2), "GB200 NVL72")
     pick(window, "Race against", "No race")
     type_in(window, "Batch", "4")
     push(window, "Memory")
@@ -200,13 +200,13 @@ def test_a_race_becomes_a_slide_that_leads_back_to_it(planner):
     window.commands.run("show_slide")
     rest(window)
     assert panel.isVisible()
-    assert (panel.choice, control(panel, "Batch").value()) == (slide.plan, 1)
+    assert (panel.choice, control(panel, "Batch").value()) == (slide.live.plan, 1)
     assert len(panel.watch.view.page.tracks) == 2
 
 
 def test_a_speaker_slows_a_nic_on_the_slide_of_a_step(open_window):
     machine = edits.make_cluster(load_system("dgx-h100"), 2)
-    slide = Slide(machine, Look(moment=0.1), plan=PlanChoice(Workload(presets()["llama3-8b"]), Layout(16)))
+    slide = Slide.of(Live(machine, Look(moment=0.1), plan=PlanChoice(Workload(presets()["llama3-8b"]), Layout(16))))
     stage = Stage(open_window(replace(machine, slides=(slide,))))
     QTest.mouseMove(stage.view, at := stage.at("nic3"))
     stage.view.look_under_pointer()
@@ -307,6 +307,6 @@ def test_every_page_is_within_reach_in_a_small_window(planner):
     for chart in PlanChart:
         push(window, chart.capitalize())
         push(window, "Add slide")
-    assert [slide.plan.chart for slide in window.context.workspace.document.slides] == list(PlanChart)
+    assert [slide.live.plan.chart for slide in window.context.workspace.document.slides] == list(PlanChart)
     push(window, "Details")
     assert "Compute is an estimate" in said(panel)

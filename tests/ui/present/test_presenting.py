@@ -23,7 +23,7 @@ from nvexplorer.ui.state.capture import add_chart_slide, add_race_slide
 from tests.ui.driving import LEFT, NONE, click, control, press, settle
 
 TALK = load_talk()
-BOARD = replace(TALK.slides[8], algorithms=(), look=Look())
+BOARD = TALK.slides[8].with_live(replace(TALK.slides[8].live, algorithms=(), look=Look()))
 SHORT = replace(TALK, slides=(TALK.slides[2], TALK.slides[3], BOARD))  # a mesh, a ring's steps, a board
 
 
@@ -139,7 +139,7 @@ def test_questions_change_the_slide_and_one_key_restores_it(open_window):
     stage.press("+")
     assert stage.view.page.duration_s == pytest.approx(4 * healthy_s, rel=0.05)
     stage.press("F")
-    assert sum(link.degraded.count(0) for link in stage.deck.shown.slide.machine.topology.links) == 1
+    assert sum(link.degraded.count(0) for link in stage.deck.shown.slide.live.machine.topology.links) == 1
     stage.press("R")
     assert (stage.view.page.duration_s, stage.deck.shown.answer) == (healthy_s, None)
     assert window.context.workspace.document is SHORT
@@ -232,13 +232,13 @@ def test_a_slide_captures_what_is_shown(open_window):
     assert page.panels[0].subject == pytest.approx(in_view)
     assert page.panels[0].playback.ring == 1
     assert page.panels[1].only.devices == {"gpu2", "gpu0", "gpu1", "gpu3", "gpu6", "pcie1"}
-    look = window.context.workspace.document.slides[0].look
+    look = window.context.workspace.document.slides[0].live.look
     window.files.open_system("dgx2")
     window.commands.run("show_slide")
     settle(window)
     assert window.context.workspace.document.title == "DGX-1 V100"
     window.commands.run("update_slide")
-    again = window.context.workspace.document.slides[0].look
+    again = window.context.workspace.document.slides[0].live.look
     assert np.allclose(again.camera, look.camera, atol=40)
     assert (again.ring, again.moment, again.highlighted_devices) == (1, 0.75, ("gpu2",))
 
@@ -248,7 +248,7 @@ def test_making_a_talk_over_several_systems_with_undo_and_saving(open_window, tm
     workspace, slides = window.context.workspace, window.talk.panel.slides
 
     def machines():
-        return [slide.machine.title for slide in workspace.document.slides]
+        return [slide.live.machine.title for slide in workspace.document.slides]
 
     press(window, "Ctrl+M")
     window.files.open_system("dgx2")
@@ -279,7 +279,7 @@ def test_making_a_talk_over_several_systems_with_undo_and_saving(open_window, tm
     assert (first.title, first.notes, chart.title) == ("All 16 GPUs", "Breathe.", "The bandwidth ladder")
     assert len(race.panels) == 2
     assert has_faults(saved.topology)
-    assert not any(has_faults(slide.machine.topology) for slide in saved.slides)
+    assert not any(has_faults(slide.live.machine.topology) for slide in saved.slides)
 
 
 def test_starting_from_the_built_in_talk_can_be_undone(open_window):

@@ -45,7 +45,7 @@ def test_the_editor_and_its_saved_slide_show_the_same(open_window, look):
     assert (slide.overlay.cards is None) == (look.step is None)
 
     context.display.show(Look())
-    show_again(context, talk.slides[0])
+    show_again(context, talk.slides[0].live)
     settle(window)
     assert context.display.look == look
     assert window.transport.stepper.is_on == (look.step is not None)

@@ -26,7 +26,7 @@ MOST_FLIGHTS = 12_000
 _FLIGHT_POINTS = 32
 _OVERHANG_PX = 14.0  # of strokes and parcels, beyond a panel that is not clipped
 _MOST_SHARP_CHANGES = 300
-_PER_PX, _PER_STOP, _PER_RUN = 10, 250, 10**6  # how finely each is kept
+_PER_PX, _PER_STOP, _PER_RUN = 10, 1000, 10**6  # how finely each is kept
 _INSTANT = 2 / _PER_RUN
 
 
@@ -146,8 +146,8 @@ def _dots_on(paths: DotPaths, rows: Ints, motions: Floats, run: Run, store: Stor
     return Dots(
         edges=run.edges.tolist(),
         cubics=store.table(paths.cubics[rows].reshape(-1, 8), _PER_PX),
-        stops=store.table(paths.stops[rows, ::2], _PER_STOP),
-        paths=store.table(np.c_[paths.lengths[rows], paths.phases[rows].round() % paths.spacing, motion.ravel()]),
+        stops=store.table(paths.stops[rows], _PER_STOP),
+        paths=store.table(np.c_[paths.lengths[rows], paths.phases[rows] % paths.spacing, motion.ravel()]),
         travels=store.table(motions[:, : len(run.edges)], _PER_PX),
         busy=store.table(motions[:, len(run.edges) :]),
         spacing=paths.spacing,

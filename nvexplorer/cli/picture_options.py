@@ -80,7 +80,7 @@ def _theme(args: argparse.Namespace, brand: Brand | None) -> Theme:
 
 
 def write_pictures(subjects: Sequence["Subject"], args: argparse.Namespace, brand: Brand | None) -> None:
-    from nvexplorer.export.files import export
+    from nvexplorer.export.files import NOTES_TRAVEL, export, notes_travel
     from nvexplorer.painting.fonts import font_notice
 
     options = picture_options(args, brand)
@@ -92,5 +92,7 @@ def write_pictures(subjects: Sequence["Subject"], args: argparse.Namespace, bran
         print(
             "The words are grey, to read on any page. For full contrast, add --lies-on light or dark.", file=sys.stderr
         )
+    if options.format is Format.HTML and notes_travel(subjects, options):
+        print(f"The page is written. {NOTES_TRAVEL} To leave them out, add --no-notes.", file=sys.stderr)
     if paths[1:]:
         print(*paths, sep="\n")

@@ -6,13 +6,20 @@ from pathlib import Path
 
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.paging import slide_progress
-from nvexplorer.export.subjects import Subject
+from nvexplorer.export.subjects import SlideSubject, Subject
 from nvexplorer.support.atomic_files import replacing
 from nvexplorer.support.progress import report
 
 # Unless one file holds them all, a writer is given one subject.
 # The path is a temporary file's: its suffix and folder mean nothing.
 Writer = Callable[[Sequence[Subject], Path, ExportOptions], None]
+
+NOTES_TRAVEL = "The speaker's notes travel with it, for anyone to read."
+
+
+def notes_travel(subjects: Sequence[Subject], options: ExportOptions) -> bool:
+    slides = (each.talk.slides[each.index] for each in subjects if isinstance(each, SlideSubject))
+    return options.notes and options.format.abilities.carries_notes and any(slide.notes for slide in slides)
 
 
 def paths_for(path: Path, count: int, options: ExportOptions) -> list[Path]:

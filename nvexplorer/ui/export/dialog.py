@@ -12,12 +12,12 @@ from PySide6.QtWidgets import QDialog, QWidget
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Rect
 from nvexplorer.drawing.graphics.theme import Theme, mix
-from nvexplorer.export.files import export, paths_for
+from nvexplorer.export.files import NOTES_TRAVEL, export, notes_travel, paths_for
 from nvexplorer.export.formats import Format
 from nvexplorer.export.framing import frame_of
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.stills import STILLS, background_of, picture_of
-from nvexplorer.export.subjects import MakePage, PageSubject, Subject
+from nvexplorer.export.subjects import MakePage, PageSubject, SlideSubject, Subject
 from nvexplorer.painting.painter import painted
 from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import counted
@@ -187,11 +187,11 @@ class ExportDialog(QDialog):
         def show(drawn: tuple[QImage, str, bool]) -> None:
             self.preview.show_image(drawn[0], options.theme)
             self._title = drawn[1]
-            self.form.suit(drawn[2], not isinstance(subject, PageSubject))
+            self.form.suit(drawn[2], not isinstance(subject, PageSubject), isinstance(subject, SlideSubject))
 
         self._save.setEnabled(True)
         self._copy.setEnabled(options.format in STILLS and count == 1)
-        self._say(_outlook(options, count))
+        self._say(_outlook(options, count) + (f". {NOTES_TRAVEL}" if notes_travel(self._chosen, options) else ""))
         self._worker.start(draw, show, self._refuse)
 
     def _refuse(self, why: str) -> None:
@@ -231,6 +231,8 @@ class ExportDialog(QDialog):
 def _outlook(options: ExportOptions, count: int) -> str:
     """A sentence that says which files the export will make."""
     abilities = options.format.abilities
+    if options.format is Format.HTML:
+        return "One web page, which plays offline"
     if abilities.pages:
         noun, contents = abilities.pages
         return f"{counted(count, noun)} of {contents}"

@@ -52,6 +52,7 @@ class ExportForm(QWidget):
         super().__init__()
         self._format = start.format
         self._has_traffic = self._has_document = True
+        self._has_slides = False
         self._preset = Choice("Size", self._take_preset, compact=True)
         self._width = number_field("Width", start.width_px, self._settle, 0, _MOST_TYPED_PX, step=10)
         self._height = number_field("Height", start.height_px, self._settle, 0, _MOST_TYPED_PX, step=10)
@@ -78,8 +79,10 @@ class ExportForm(QWidget):
         self._embed = switch(
             "Keep the document inside",
             start.embed,
-            "The picture then reopens for editing. It holds the whole machine and its traffic, never slides or notes.",
+            "The file then reopens for editing. A picture holds the whole machine and its traffic, and a web page "
+            "its slides too. Prices never travel.",
         )
+        self._notes = switch("Keep the speaker's notes", start.notes, "Whoever has the file can read them")
         self._outlines = switch("Text as outlines", start.outlines, "Looks the same everywhere, but cannot be edited")
         self._animated = switch("Animate in a browser", start.animated)
         self._loop = framed(row(self._length, self._fps))
@@ -102,7 +105,7 @@ class ExportForm(QWidget):
             ("Show", framed(row(self._title, self._legend, self._traffic, None, gap=16, margins=(0, 4, 0, 2)))),
             ("", self._transparent),
             ("Lies on", self._lies_on),
-            *(("", box) for box in (self._cropped, self._embed, self._outlines, self._animated)),
+            *(("", box) for box in (self._cropped, self._embed, self._notes, self._outlines, self._animated)),
             ("Loop", self._loop),
         ):
             self._rows.addRow(label(name, "dim"), widget)
@@ -122,6 +125,7 @@ class ExportForm(QWidget):
             legend=self._legend.isChecked(),
             traffic=self._traffic.isChecked(),
             embed=self._embed.isChecked(),
+            notes=self._notes.isChecked(),
             outlines=self._outlines.isChecked() and abilities.can_outline_text,
             animated=self._is_animated,
             length_s=self._length.value() or None,
@@ -129,9 +133,9 @@ class ExportForm(QWidget):
             cropped=self._cropped.isChecked() and abilities.can_be_cropped,
         )
 
-    def suit(self, has_traffic: bool, has_document: bool) -> None:
+    def suit(self, has_traffic: bool, has_document: bool, has_slides: bool) -> None:
         """Offer what applies to the subject."""
-        self._has_traffic, self._has_document = has_traffic, has_document
+        self._has_traffic, self._has_document, self._has_slides = has_traffic, has_document, has_slides
         self._show_rows()
 
     def show_row(self, field: QWidget, shown: bool) -> None:
@@ -211,6 +215,7 @@ class ExportForm(QWidget):
         self.show_row(self._lies_on, abilities.can_be_transparent and self._transparent.isChecked())
         self.show_row(self._cropped, abilities.can_be_cropped)
         self.show_row(self._embed, abilities.carries_document and self._has_document)
+        self.show_row(self._notes, abilities.carries_notes and self._has_slides)
         self.show_row(self._outlines, abilities.can_outline_text)
         self.show_row(self._animated, abilities.can_be_animated and self._has_traffic)
         self.show_row(self._loop, abilities.is_movie or self._is_animated)

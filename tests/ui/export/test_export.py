@@ -192,3 +192,15 @@ def test_a_figure_is_sized_in_millimetres_cropped_and_inked_for_its_page(open_wi
     options = dialog.form.options
     assert (options.width_px, options.dpi, options.theme) == (3000, 600, themes()["light"])
     assert options.transparent and options.cropped
+
+
+def test_a_web_page_says_that_notes_travel_and_can_leave_them_out(open_window, tmp_path):
+    dialog = opened(open_window(talk()))
+    choose(control(dialog, "What to export"), "One slide")
+    push(dialog, "HTML")
+    assert "notes travel" in said(dialog)
+    push(dialog, "Keep the speaker's notes")
+    assert "notes travel" not in said(dialog)
+    push(dialog, "Export…")
+    (slide,) = open_source(str(written(tmp_path)[0])).slides
+    assert (slide.title, slide.notes) == ("First: a mesh", "")

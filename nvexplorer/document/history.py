@@ -67,6 +67,10 @@ class History:
         self._go(depth)
         del self._steps[depth + 1 :]
 
+    def beside(self, steps: int) -> Document:
+        """The document that so many steps of redo would give, or of undo if they are negative."""
+        return self._steps[min(max(self._index + steps, 0), len(self._steps) - 1)][1]
+
     def undo(self) -> Document:
         return self._go(self._index - 1)
 

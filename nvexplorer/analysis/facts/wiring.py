@@ -37,7 +37,8 @@ def switch_links(topology: Topology, gpu: str) -> dict[str, int]:
 
 def gpus_by_host(topology: Topology) -> list[list[str]]:
     """The GPUs under each operating system. Those drawn with no host at all count as one machine."""
-    hosts = [[name for name in host if topology.kind(name) is Kind.GPU] for host in topology.hosts if host[1:]]
+    gpus = set(topology.gpus)
+    hosts = [[name for name in host if name in gpus] for host in topology.hosts if host[1:]]
     hosted = {gpu for host in hosts for gpu in host}
     return [host for host in (*hosts, [gpu for gpu in topology.gpus if gpu not in hosted]) if host]
 

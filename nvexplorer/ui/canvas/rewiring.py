@@ -27,15 +27,20 @@ def rewire(view: DiagramView, label: str, change: Change) -> bool:
     view.is_fitted = False
     display.set(view=display.scene.view)
     before = display.scene
+    layers, is_recomposed = set[Layer](), False
 
     def edit(_: Document) -> Document:
+        nonlocal layers, is_recomposed
         document, is_recomposed = rewired(before, change)
-        for layer in _layers_of(document.topology, _drawn_links(before.topology, document.topology)):
-            display.show_layer(layer, True)
-        view.is_fitted = is_recomposed  # and so the view glides to the new layout
+        layers = _layers_of(document.topology, _drawn_links(before.topology, document.topology))
         return document
 
-    return workspace.edit(label, edit)
+    def show() -> None:
+        for layer in layers:
+            display.show_layer(layer, True)
+        view.is_fitted = is_recomposed  # and so the view glides to the new layout
+
+    return workspace.edit(label, edit, made=show)
 
 
 def rewired(scene: Scene, change: Change) -> tuple[Document, bool]:
@@ -64,8 +69,10 @@ def _enclosures(topology: Topology) -> int:
 
 def _drawn_links(old: Topology, new: Topology) -> list[Link]:
     """New links between devices that were there. A pasted board's host side may stay hidden."""
-    known = {link.key for link in old.links}
-    return [link for link in new.links if link.a in old.index and link.b in old.index and link.key not in known]
+    same = set(old.links)
+    others = [link for link in new.links if link not in same and link.a in old.index and link.b in old.index]
+    known = {old.links[index].key for end in {link.a for link in others} for index in old.links_at[end]}
+    return [link for link in others if link.key not in known]
 
 
 def _layers_of(topology: Topology, links: Collection[Link]) -> set[Layer]:

@@ -1,5 +1,6 @@
 """Work that the user waits for: it runs off the window's thread, shows progress if it lasts, and can be cancelled."""
 
+import threading
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -15,8 +16,10 @@ Result = TypeVar("Result")
 _PATIENCE_S = 0.3
 
 
-def run_with_progress(parent: QWidget, title: str, work: Callable[[], Result]) -> Result | None:
+def run_with_progress(parent: QWidget | None, title: str, work: Callable[[], Result]) -> Result | None:
     """What `work` returns, or None if it was cancelled. What it raises is raised here."""
+    if threading.current_thread() is not threading.main_thread():  # part of work that is already waited for
+        return work()
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     worker = Worker(dialog)

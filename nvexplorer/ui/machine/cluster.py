@@ -12,7 +12,6 @@ from nvexplorer.document.design import Design
 from nvexplorer.document.edits.clusters import has_uplinks
 from nvexplorer.document.files.systems import load_system, systems
 from nvexplorer.document.model import Document
-from nvexplorer.drawing.layout.scene import laid_out
 from nvexplorer.hardware.cluster import ClusterSettings, nic_choices
 from nvexplorer.hardware.networks import Network, cabling, switch_choices
 from nvexplorer.importers.sources import open_source
@@ -136,11 +135,15 @@ class ClusterPanel(QWidget):
     ) -> None:
         workspace, before, self._wanted = self._workspace, self._workspace.document, settings
 
+        def build(document: Document) -> Document:
+            return edits.redesign(document, settings, node() if node else None)
+
         def take(cluster: Document) -> None:
             if workspace.document is not before:  # it was edited meanwhile
                 return self._build(settings, node, merge)
             self._canvas.is_fitted = True
-            workspace.edit("Change the node count" if merge else "Change the cluster", lambda _: cluster, merge)
+            step = "Change the node count" if merge else "Change the cluster"
+            workspace.edit(step, lambda now: cluster if now is before else build(now), merge)
             return self._show()
 
         def refuse(reason: str) -> None:
@@ -149,6 +152,4 @@ class ClusterPanel(QWidget):
                 self._nodes.setValue(self._settings.nodes)
             self._show()
 
-        self._worker.start(
-            lambda: laid_out(edits.redesign(before, settings, node() if node else None)), take, refuse, _PATIENCE_S
-        )
+        self._worker.start(lambda: workspace.lay_out(build(before)), take, refuse, _PATIENCE_S)

@@ -122,6 +122,7 @@ class EditCommands:
 
     def _insert(self, label: str, fragment: bytes, at_pointer: bool) -> None:
         canvas, added = self._canvas, list[str]()
+        pointer = canvas.mapFromGlobal(QCursor.pos())
 
         def change(document: Document) -> Document:
             scene = self._context.display.scene
@@ -135,7 +136,6 @@ class EditCommands:
             span = Box.around(Box(x, y, 0, 0) for x, y in spots)
             offset = placing.clear_shift(scene, span), 0.0
             if at_pointer:
-                pointer = canvas.mapFromGlobal(QCursor.pos())
                 x, y = canvas.camera.inverse().point(pointer.x(), pointer.y())
                 offset = placing.snapped(x - span.x), placing.snapped(y - span.y)
             return edits.paste(document, fragment, scene.view, offset)[0]

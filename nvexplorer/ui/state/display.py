@@ -7,10 +7,11 @@ from msgspec import structs
 from PySide6.QtCore import QObject, Signal
 
 from nvexplorer.document.look import Detail, Layer, Look
+from nvexplorer.document.model import Document
 from nvexplorer.drawing.diagram.overlay import Focus, Overlay
 from nvexplorer.drawing.diagram.playback import Playback
 from nvexplorer.drawing.layout.layers import default_layers, link_layers, shown_devices
-from nvexplorer.drawing.layout.scene import Scene
+from nvexplorer.drawing.layout.scene import Scene, laid_out
 from nvexplorer.drawing.logical.scene import LogicalScene
 from nvexplorer.drawing.page.picture import Picture, make_picture
 from nvexplorer.drawing.physical.scene import PhysicalScene
@@ -36,6 +37,8 @@ class Display(QObject):
         self._workspace, self._simulation = workspace, simulation
         self._marks: dict[str, dict[str, Any]] = {}
         self._layers_in_use: frozenset[Layer] = frozenset()
+        self._next_scene: Scene | None = None  # laid out ahead of a change
+        workspace.lay_out = self._lay_out
         workspace.opened.connect(self._start_over)
         simulation.changed.connect(self._derive)
         self._derive()
@@ -77,20 +80,29 @@ class Display(QObject):
     def picture_with(self, look: Look) -> Picture:
         """The open document and its outcome in any look, with the marks that panels have made."""
         outcome = self._simulation.outcome
-        if not outcome:  # while the engine runs, the layers stay as they were
-            look = structs.replace(look, shown_layers=(*look.shown_layers, *self._layers_in_use))
         marks = Overlay(**{name: value for fields in self._marks.values() for name, value in fields.items()})
-        picture = make_picture(look, self._workspace.document, outcome, marks)
-        old, new = self.scene, picture.panel.scene
-        is_same = (new.document, new.view, new.layers) == (old.document, old.view, old.layers)
-        is_same &= (new.detail, new.excerpt, new.for_data) == (old.detail, old.excerpt, old.for_data)
-        if isinstance(old, PhysicalScene) and isinstance(new, PhysicalScene):
-            is_same &= (new.way, new.turn) == (old.way, old.turn)
+        picture = make_picture(look if outcome else self._while_running(look), self._workspace.document, outcome, marks)
+        new, ahead = picture.panel.scene, self._next_scene
+        if ahead and not isinstance(new, LogicalScene) and _has_same_layout(ahead, new):
+            return replace(picture, panel=replace(picture.panel, scene=ahead))
+        old = self.scene
+        is_same = _has_same_layout(old, new)
         if isinstance(old, LogicalScene):
             is_same = is_same and isinstance(new, LogicalScene) and new.content == old.content
             is_waiting = not outcome and not self._simulation.refusal and (look.view or new.document.view) is old.view
             is_same |= is_waiting and old.fits(new.topology)  # or each edit would flash the wiring
         return replace(picture, panel=replace(picture.panel, scene=old)) if is_same else picture  # keeps its layout
+
+    def _while_running(self, look: Look) -> Look:
+        """Until the engine has ended, the layers stay as they were."""
+        return structs.replace(look, shown_layers=(*look.shown_layers, *self._layers_in_use))
+
+    def _lay_out(self, document: Document) -> Document:
+        scene = make_picture(self._while_running(self.look), laid_out(document), None).panel.scene
+        if not (self._next_scene and _has_same_layout(self._next_scene, scene)):
+            scene.bounds  # noqa: B018  (it takes every box and curve)
+            self._next_scene = scene
+        return document
 
     def bring_into_sight(self, device: str) -> None:
         """Show the layers that a hidden device is linked by."""
@@ -135,4 +147,14 @@ class Display(QObject):
         followed = self.look.followed_gpu if self.look.followed_gpu in topology.index else None
         self.look = structs.replace(self.look, job=self._workspace.job_index, followed_gpu=followed)
         self.picture = self.picture_with(self.look)
+        if self.scene is self._next_scene:
+            self._next_scene = None
         self.changed.emit()
+
+
+def _has_same_layout(old: Scene, new: Scene) -> bool:
+    is_same = (new.document, new.view, new.layers) == (old.document, old.view, old.layers)
+    is_same &= (new.detail, new.excerpt, new.for_data) == (old.detail, old.excerpt, old.for_data)
+    if isinstance(old, PhysicalScene) and isinstance(new, PhysicalScene):
+        is_same &= (new.way, new.turn) == (old.way, old.turn)
+    return is_same

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -16,7 +17,9 @@ from nvexplorer.hardware.parts import Kind
 from nvexplorer.support.errors import InputError
 from nvexplorer.ui.kit.waiting import run_with_progress
 
-_LARGE_DEVICES = 20_000  # about 5,000 GPUs
+_LARGE_DEVICES = 4_000  # about 1,000 GPUs
+
+Change = Callable[[Document], Document]
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,23 @@ class Selection:
             return self | other
         return Selection(tuple(name for name in self.names if name not in other.names), self.links - other.links)
 
+    def carried(self, before: Document, after: Document) -> "Selection":
+        """The same things after an edit, without whatever is gone."""
+        topology, links = after.topology, self.links
+        if topology.links is not before.topology.links:  # the indices may have shifted, so find the links by their ends
+            ends = {(before.topology.links[index].a, before.topology.links[index].b) for index in links}
+            links = frozenset(
+                index
+                for a, b in ends
+                for index in topology.links_at.get(a, ())
+                if topology.links[index].other_end(a) == b
+            )
+        names: Iterable[str] = self.names
+        if self and before.design and after.design and before.design is not after.design:  # ids may have shifted
+            names, links = after.design.counterparts(before.design, names).values(), frozenset()
+        known = {*topology.index, *topology.group_by_id, *(note.id for note in after.annotations)}
+        return Selection(tuple(name for name in names if name in known), links)
+
 
 class Workspace(QObject):
     opened = Signal()  # another document has replaced the one before; `changed` follows
@@ -56,6 +76,9 @@ class Workspace(QObject):
         self._as_opened: Document | None = document
         self._job_index = 0
         self.edits_every_node = False  # whether an edit inside one node of a cluster is made in all
+        self.lay_out: Change = laid_out  # readies a large document for showing, on any thread
+        self._is_waiting = False
+        self._queued: list[Callable[[], object]] = []  # edits that came from timers and workers meanwhile
 
     @property
     def document(self) -> Document:
@@ -127,28 +150,59 @@ class Workspace(QObject):
         self.changed.emit()
         self.selection_changed.emit()
 
-    def edit(self, label: str, change: Callable[[Document], Document], merge: bool = False) -> bool:
-        """Make one undoable step. A refusal is announced, and gives False."""
-        before = self.document
-        if done := self.attempt(lambda: self.history.push(label, self._finished(change(before)), merge)):
-            self._after_change(before)
-        return done
+    def edit(self, label: str, change: Change, merge: bool = False, made: Callable[[], None] | None = None) -> bool:
+        """Make one undoable step. A refusal is announced, and gives False.
 
-    def _finished(self, edited: Document) -> Document:
-        """The edit in every node, if that is chosen. A large machine is laid out while the window stays alive."""
-        before = self.document
+        For a large machine `change` runs on a worker, so it must touch no widget. `made` may: it is called between
+        the change and its showing.
+        """
+        if self._is_waiting:
+            self._queued.append(partial(self.edit, label, change, merge, made))
+            return True
 
-        def spread() -> Document:
-            return in_every_node(before, edited) if self.edits_every_node else edited
+        def spread(before: Document) -> Document:
+            edited = change(before)
+            result = in_every_node(before, edited) if self.edits_every_node else edited
+            if result.design and result.design is not edited.design:
+                news.append(f"Changed in all {result.design.settings.nodes:,} nodes.")
+            return result
 
-        window, topology = QApplication.activeWindow(), edited.topology
-        if window and len(topology.devices) > _LARGE_DEVICES and topology.wiring is not before.topology.wiring:
-            result = run_with_progress(window, "Changing the machine", lambda: laid_out(spread())) or before
-        else:
-            result = spread()
-        if result.design and result.design is not edited.design and result is not before:
-            self.announced.emit(f"Changed in all {result.design.settings.nodes:,} nodes.")
-        return result
+        def push(document: Document) -> None:
+            if made:
+                made()
+            self.history.push(label, document, merge)
+            for sentence in news:
+                self.announced.emit(sentence)
+
+        news: list[str] = []
+        return self._step(label, spread, push)
+
+    def _step(self, label: str, change: Change, record: Callable[[Document], object]) -> bool:
+        """The caller waits, and so does the user, behind a progress bar. That keeps edits in their order."""
+        before, selected = self.document, self.selection
+        is_large = len(before.topology.devices) > _LARGE_DEVICES
+
+        def work() -> tuple[Document, Selection]:
+            after = change(before)
+            return self.lay_out(after) if is_large else after, selected.carried(before, after)
+
+        self._is_waiting = is_large
+        try:
+            result = run_with_progress(QApplication.activeWindow(), label, work) if is_large else work()
+        except InputError as error:
+            self.announced.emit(str(error))
+            result = None
+        finally:
+            self._is_waiting = False
+        if result:
+            record(result[0])
+            self.selection = result[1]
+        self.changed.emit()  # after a refusal too, so that controls show the document's values again
+        if self.selection != selected:
+            self.selection_changed.emit()
+        while self._queued:
+            self._queued.pop(0)()
+        return result is not None
 
     def attempt(self, action: Callable[[], object]) -> bool:
         """Do something that may be refused, and announce it if so."""
@@ -161,14 +215,10 @@ class Workspace(QObject):
         return True
 
     def undo(self) -> None:
-        before = self.document
-        self.history.undo()
-        self._after_change(before)
+        self._step("Undo", lambda _: self.history.beside(-1), lambda _: self.history.undo())
 
     def redo(self) -> None:
-        before = self.document
-        self.history.redo()
-        self._after_change(before)
+        self._step("Redo", lambda _: self.history.beside(1), lambda _: self.history.redo())
 
     def mark_saved(self, path: Path) -> None:
         self.history.mark_saved()
@@ -183,25 +233,3 @@ class Workspace(QObject):
     def choose_job(self, index: int) -> None:
         self._job_index = index
         self.changed.emit()
-
-    def _after_change(self, before: Document) -> None:
-        """Drop from the selection whatever is gone, and signal the change."""
-        document, old = self.document, self.selection
-        topology = document.topology
-        known = {*topology.index, *topology.group_by_id, *(note.id for note in document.annotations)}
-        links = old.links
-        if topology.links is not before.topology.links:  # the indices may have shifted, so find the links by their ends
-            ends = {(before.topology.links[index].a, before.topology.links[index].b) for index in old.links}
-            links = frozenset(
-                index
-                for a, b in ends
-                for index in topology.links_at.get(a, ())
-                if topology.links[index].other_end(a) == b
-            )
-        names: Iterable[str] = old.names
-        if old and before.design and document.design and before.design is not document.design:  # ids may have shifted
-            names, links = document.design.counterparts(before.design, old.names).values(), frozenset()
-        self.selection = Selection(tuple(name for name in names if name in known), links)
-        self.changed.emit()
-        if self.selection != old:
-            self.selection_changed.emit()

@@ -50,6 +50,7 @@ def open_window(qtbot, tmp_path, monkeypatch):
         window.close()
     qtbot.wait(1)
     collect_if_due()
+    gc.unfreeze()
     gc.enable()
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from nvexplorer.hardware.memo import per_wiring
 from nvexplorer.hardware.parts import SCALE_UP
 from nvexplorer.hardware.topology import Link, Topology
 from nvexplorer.support.errors import InputError
@@ -77,6 +78,7 @@ def restore_all(topology: Topology) -> Topology:
     return replace(mended, devices=tuple(structs.replace(device, down=False) for device in topology.devices))
 
 
+@per_wiring
 def has_faults(topology: Topology) -> bool:
     return any(device.down for device in topology.devices) or any(link.degraded for link in topology.links)
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 from itertools import combinations, islice
 from typing import NamedTuple, TypeVar
 
+import numpy as np
 from msgspec import structs
 
 from nvexplorer.hardware.catalog import assemble, catalog, definitions
@@ -80,20 +81,26 @@ def cabling(topology: Topology) -> Cabling:
     Only NICs of the commonest link type are cabled; the rest are taken to serve storage or management. A NIC gets no
     more cables than its host links can feed, and none while it is in no host.
     """
+    ends, linked = network_ends(topology), np.bincount(topology.ends.ravel(), minlength=len(topology.devices)).tolist()
+    ends = tuple(nic for nic in ends if linked[topology.index[nic]]) or ends
+    part_of = {nic: topology.devices[topology.index[nic]].part for nic in ends}
+    cable_types = {
+        key: [name for name, ports in part.ports.items() if ports and topology.link_types[name].family in NETWORK]
+        for key, part in topology.parts.items()
+    }
     by_type: dict[str, list[str]] = defaultdict(list)
-    linked = {link.a for link in topology.links} | {link.b for link in topology.links}
-    in_hosts = [nic for nic in network_ends(topology) if nic in linked]
-    for nic in in_hosts or network_ends(topology):
-        for name, ports in topology.part(nic).ports.items():
-            if ports and topology.link_types[name].family in NETWORK:
-                by_type[name].append(nic)
+    for nic, part in part_of.items():
+        for name in cable_types[part]:
+            by_type[name].append(nic)
     if not by_type:
         raise InputError("A network needs NICs with an InfiniBand or Ethernet port. Add some, or choose another NIC.")
     link_type = max(by_type, key=lambda name: (len(by_type[name]), topology.link_types[name].bytes_per_s))
     nics = by_type[link_type]
-    host_links = (link for link in topology.links if nics[0] in (link.a, link.b))
+    host_links = (topology.links[end // 2] for end in np.flatnonzero(topology.ends == topology.index[nics[0]]))
     fed_bytes_per_s = sum(topology.link_types[link.type].bytes_per_s * link.count for link in host_links)
-    ports = min(MAX_PARALLEL_LINKS, *(topology.part(nic).ports[link_type] for nic in nics))
+    ports = min(
+        MAX_PARALLEL_LINKS, *(topology.parts[part].ports[link_type] for part in set(map(part_of.__getitem__, nics)))
+    )
     fed = int(fed_bytes_per_s / topology.link_types[link_type].bytes_per_s)
     return Cabling(nics, link_type, min(ports, max(1, fed)))
 

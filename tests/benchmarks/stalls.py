@@ -50,7 +50,7 @@ class Pulse:
 
 def edits_of(window, nodes):
     """Each edit as the steps that a user takes."""
-    from PySide6.QtCore import QPoint, Qt
+    from PySide6.QtCore import QPoint
     from PySide6.QtTest import QTest
 
     from nvexplorer.document import edits

@@ -14,7 +14,7 @@ from nvexplorer.drawing.data.sample import Sample, one_chunk, sample_of
 from nvexplorer.engine.explain.chunks import Hops, has_two_buffers, hops_of, sends_of
 from nvexplorer.engine.explain.steps import plan_of, switches_of
 from nvexplorer.engine.outcome import Outcome
-from nvexplorer.engine.routing.multipath import Spread
+from nvexplorer.engine.routing.legs import Spread
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.arrays import Flags, Floats
 from nvexplorer.support.caching import cached_property

@@ -55,9 +55,10 @@ def link_layers(topology: Topology) -> tuple[Layer, ...]:
 
 def default_layers(topology: Topology, lane_bytes: Floats | None = None) -> frozenset[Layer]:
     """NVLink, whatever else is needed to join the GPUs, and whatever carries traffic."""
-    layers = link_layers(topology)
-    busy = [] if lane_bytes is None else np.flatnonzero(lane_bytes.reshape(-1, 2).any(axis=1)).tolist()
-    return _needed_layers(topology) | {layers[index] for index in busy}
+    layers, needed = link_layers(topology), _needed_layers(topology)
+    if lane_bytes is None or needed == frozenset(Layer):
+        return needed
+    return needed | {layers[index] for index in np.flatnonzero(lane_bytes.reshape(-1, 2).any(axis=1)).tolist()}
 
 
 @per_wiring

@@ -7,7 +7,7 @@ import numpy as np
 
 from nvexplorer.engine.algorithms.schedule import Sends, Stage
 from nvexplorer.engine.routing.cache import RouteCache
-from nvexplorer.engine.routing.multipath import blend
+from nvexplorer.engine.routing.legs import blend
 from nvexplorer.engine.solver.sparse import Sparse, distinct, sums
 from nvexplorer.engine.solver.symmetry import bundled, fold
 from nvexplorer.support.arrays import Flags, Floats, Ints

@@ -15,7 +15,7 @@ from nvexplorer.engine.algorithms.communicator import Communicator
 from nvexplorer.engine.algorithms.schedule import Chunks, Schedule, Sends, Stage
 from nvexplorer.engine.algorithms.sharp import in_network
 from nvexplorer.engine.algorithms.tree import between_nodes
-from nvexplorer.engine.routing.multipath import blend, union
+from nvexplorer.engine.routing.legs import blend, union
 from nvexplorer.engine.routing.router import PathKind, Routes
 from nvexplorer.engine.traffic import Collective, Job
 from nvexplorer.support.arrays import Ints

@@ -7,17 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from nvexplorer.engine.algorithms.ring_packing import cycles_in, pack
+from nvexplorer.engine.algorithms.ring_weaving import woven
 from nvexplorer.engine.routing.router import PathKind, Router, Routes
 from nvexplorer.engine.solver.sparse import Sparse, distinct, maxima
 from nvexplorer.engine.solver.symmetry import bundled
 from nvexplorer.hardware.parts import Kind
-from nvexplorer.support.arrays import Floats, Ints
+from nvexplorer.support.arrays import Flags, Floats, Ints
 from nvexplorer.support.progress import report
 
 _EXHAUSTIVE_GPUS = 8
 _FULL = 1e-6
 _PENALTY_PER_KIND, _NO_PATH_PENALTY = 4.0, 1e12
 _MAX_PACKED_GPUS = {PathKind.NVL: 128, PathKind.NVB: 32}  # a larger mesh gets one ring
+_MOST_MISSING = 1 / 8  # of a torus, for its rings to be kept
+_WEAVES = 6
 
 
 class LocalRing(NamedTuple):
@@ -34,7 +37,7 @@ def local_rings(router: Router, gpus: Ints) -> list[LocalRing]:
     key = ("rings", router.options.peer_access, _signature(router, gpus))
     rings: list[LocalRing] | None = router.cache.memo.get(key)
     if rings is None:
-        rings = _packed(router, gpus, PathKind.NVL) or _packed(router, gpus, PathKind.NVB)
+        rings = _packed(router, gpus, PathKind.NVL) or _round_gaps(router, gpus) or _packed(router, gpus, PathKind.NVB)
         rings = rings or [LocalRing(_best_order(router, gpus), 1.0, len(gpus) > _EXHAUSTIVE_GPUS)]
         router.cache.memo[key] = rings
     return rings
@@ -93,14 +96,14 @@ def _signature(router: Router, gpus: Ints) -> Hashable:
     return len(gpus), tuple(wires)
 
 
-def all_pairs(router: Router, gpus: Ints, worst: PathKind) -> tuple[Ints, Sparse]:
+def all_pairs(router: Router, gpus: Ints, worst: PathKind, only: Flags | None = None) -> tuple[Ints, Sparse]:
     """The path kind of each pair, as a matrix; and for each pair, how long one byte keeps each resource busy.
 
     GPUs that forward reach all others. Rings fill their links only by keeping to neighbours, so NVL means just those.
     """
     count, resources = len(gpus), router.resources
-    wanted = ~np.eye(count, dtype=bool)
-    if worst is PathKind.NVL and resources.forwarding[gpus].all():
+    wanted = ~np.eye(count, dtype=bool) if only is None else only
+    if only is None and worst is PathKind.NVL and resources.forwarding[gpus].all():
         neighbours = [[target for _, target, _ in resources.lanes_in_node[gpu]] for gpu in gpus.tolist()]
         wanted = np.array([np.isin(gpus, targets) for targets in neighbours])
     pairs = np.flatnonzero(wanted)
@@ -142,6 +145,31 @@ def _packed(router: Router, gpus: Ints, worst: PathKind) -> list[LocalRing]:
     total = ring_rates.sum()
     sampled = sampled and bool(total < rates.sum(axis=1).min() * (1 - _FULL))  # none beat rings that fill a GPU's links
     return [LocalRing(cycles[c], float(rate / total), sampled) for c, rate in zip(chosen, ring_rates, strict=True)]
+
+
+def _round_gaps(router: Router, gpus: Ints) -> list[LocalRing]:
+    """The rings of a whole torus, with its missing chips left out. Their neighbours forward across each gap.
+
+    A torus with even sides is a chessboard, so with one chip less it has no ring of neighbours alone.
+    """
+    resources, count = router.resources, len(gpus)
+    one_domain = len(set(resources.domain_of[gpus].tolist())) == 1
+    if not (router.options.peer_access and one_domain and resources.forwarding[gpus].all()):
+        return []
+    torus_of = resources.components(resources.between_gpus)
+    chips = np.append(gpus, np.setdiff1d(np.flatnonzero(torus_of == torus_of[gpus[0]]), gpus))
+    if not 0 < len(chips) - count <= _MOST_MISSING * len(chips) or count > _MAX_PACKED_GPUS[PathKind.NVL]:
+        return []
+    wires = resources.between_gpus
+    linked = np.array([np.isin(chips, resources.targets[wires & (resources.sources == chip)]) for chip in chips])
+    whole = (cycle for seed in range(_WEAVES) for cycle in woven(linked, seed))
+    if not len(cycles := np.array([[chip for chip in cycle if chip < count] for cycle in whole], np.intp)):
+        return []
+    steps = np.zeros((count, count), bool)
+    steps[cycles, np.roll(cycles, -1, axis=1)] = True
+    _, busy = all_pairs(router, gpus, PathKind.NVL, steps)
+    chosen, rates = pack(_cycle_loads(cycles, busy), 1 / busy.values.max())
+    return [LocalRing(cycles[c], float(rate / rates.sum()), True) for c, rate in zip(chosen, rates, strict=True)]
 
 
 def _penalty(kinds: Ints) -> Floats:

@@ -19,7 +19,7 @@ _TRIES_PER_VERTEX = 120
 _SETBACK_CHANCE = 0.03  # of keeping a trade that makes more loops, to get out of a dead end
 
 
-def woven(linked: Flags) -> list[list[int]]:
+def woven(linked: Flags, seed: int = 0) -> list[list[int]]:
     """Cycles from vertex 0 that together use each link once each way; none if the search finds no such set.
 
     A graph that lacks one link of being regular gets those cycles of the regular graph that do without it.
@@ -29,10 +29,10 @@ def woven(linked: Flags) -> list[list[int]]:
     if len(short) == 2 and not linked[short[0], short[1]]:
         whole = linked.copy()
         whole[short, short[::-1]] = True
-        return [cycle for cycle in woven(whole) if linked[cycle, np.roll(cycle, -1)].all()]
+        return [cycle for cycle in woven(whole, seed) if linked[cycle, np.roll(cycle, -1)].all()]
     if degrees.min() != degrees.max() or degrees[0] % 2 or not degrees[0]:
         return []
-    chance = random.Random(0)
+    chance = random.Random(seed)
     for start in range(_STARTS):
         report("Searching for rings", start / _STARTS)
         if (factors := _factors(linked, chance)) and _join_loops(factors, chance):

@@ -7,7 +7,7 @@ import numpy as np
 
 from nvexplorer.engine.algorithms.communicator import Communicator
 from nvexplorer.engine.algorithms.schedule import Chunks, Sends
-from nvexplorer.engine.routing.multipath import blend, union
+from nvexplorer.engine.routing.legs import blend, union
 from nvexplorer.engine.routing.router import PathKind, Routes
 from nvexplorer.support.arrays import Floats, Ints
 from nvexplorer.support.errors import InputError

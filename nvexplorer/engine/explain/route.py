@@ -6,7 +6,7 @@ import numpy as np
 
 from nvexplorer.engine.calibration import calibration
 from nvexplorer.engine.routing.cache import route_cache_of
-from nvexplorer.engine.routing.multipath import Spread
+from nvexplorer.engine.routing.legs import Spread
 from nvexplorer.engine.routing.resources import Resources
 from nvexplorer.engine.routing.router import HOPS, PathKind, RouteOptions, Router
 from nvexplorer.engine.run.costs import hop_latencies_s

@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from threading import Lock, RLock
 from typing import Any
-from weakref import WeakKeyDictionary, ref
+from weakref import WeakKeyDictionary, finalize, ref
 
 from msgspec import structs
 
 from nvexplorer.engine.routing.host_paths import Hosts
-from nvexplorer.engine.routing.multipath import Legs, SwitchGraph
+from nvexplorer.engine.routing.legs import Legs
+from nvexplorer.engine.routing.multipath import SwitchGraph
 from nvexplorer.engine.routing.resources import Resources
 from nvexplorer.hardware.parts import Kind
 from nvexplorer.hardware.topology import Topology
@@ -31,8 +32,11 @@ class RouteCache:
         switches = self.resources.is_a(Kind.SWITCH) | self.resources.forwarding
         self.scale_up = SwitchGraph(self.resources, self.legs, self.resources.scale_up, switches)
         self.hosts = Hosts(self.resources, self.legs)
-        self.memo: dict[Hashable, Any] = {}  # for the layers above: ring packings and plans
+        self.memo: dict[Hashable, Any] = {}  # for the layers above, such as ring packings
         self.wording: dict[Hashable, Any] = {}  # the same, for text that names devices; a rename empties it
+        # Plans refer back to the cache. They are dropped with it, so that freeing it takes no cycle collector.
+        self.plans: dict[Hashable, Any] = {}
+        finalize(topology, self.plans.clear)
 
     @contextmanager
     def turn(self, topology: Topology) -> Iterator[None]:
@@ -68,7 +72,7 @@ def route_cache_of(topology: Topology) -> RouteCache:
         for count, other in enumerate(older, 2):
             links += len(other.links)
             if count > _KEPT_CACHES or links > _KEPT_LINKS:
-                del _caches[other]
+                _caches.pop(other).plans.clear()
     return cache
 
 

@@ -1,11 +1,13 @@
 """Paths inside a host: PCIe trees, C2C, socket links, staging in host memory, and each device's way to the network."""
 
+import weakref
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
-from nvexplorer.engine.routing.multipath import Legs, Port, Spread, SwitchGraph, blend
+from nvexplorer.engine.routing.legs import Legs, Spread, blend
+from nvexplorer.engine.routing.multipath import Port, SwitchGraph
 from nvexplorer.engine.routing.resources import Resources
 from nvexplorer.engine.routing.twins import Twins
 from nvexplorer.hardware.parts import Family, Kind
@@ -101,11 +103,12 @@ class Hosts:
     def network(self, gpudirect_rdma: bool) -> SwitchGraph:
         """The network's switches. Each device's ports include the path through its host to the NIC."""
         if gpudirect_rdma not in self._networks:
+            hosts = weakref.proxy(self)  # a cycle would keep a discarded cluster's routes in memory
 
-            def ports(device: int) -> list[Port]:
+            def ports(graph: SwitchGraph, device: int) -> list[Port]:
                 extended = []
-                for nic in self.uplinks[device].nics if device in self.uplinks else ():
-                    out = self._to_nic(device, nic, gpudirect_rdma)
+                for nic in hosts.uplinks[device].nics if device in hosts.uplinks else ():
+                    out = hosts._to_nic(device, nic, gpudirect_rdma)
                     extended += [(switch, rate, lane, out) for switch, rate, lane, _ in graph.wired_ports(nic)]
                 return extended
 

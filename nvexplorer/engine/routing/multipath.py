@@ -5,74 +5,25 @@ the source, between the switches, into the target) that many routes share: the 3
 few thousand legs.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import chain, repeat
+from itertools import repeat
 from typing import TypeVar
 
 import numpy as np
 
+from nvexplorer.engine.routing.legs import Legs, Spread, blend
 from nvexplorer.engine.routing.resources import Resources
-from nvexplorer.engine.solver.sparse import Sparse, distinct, distinct_pairs
+from nvexplorer.engine.routing.trunks import Crossing, Trunks
+from nvexplorer.engine.solver.sparse import distinct, distinct_pairs
 from nvexplorer.support.arrays import Flags, Ints
 from nvexplorer.support.progress import report
 
 Item = TypeVar("Item")
-Spread = dict[int, float]  # the share of a flow's bytes that each resource, or each switch, carries
 Attachment = tuple[tuple[int, float], ...]  # the switches that a device is wired to, each with a capacity
 
 _UNLIMITED_BYTES_PER_S = 1e30  # finite, so that ratios of it are defined
 _ITEMS_PER_REPORT = 64
-
-
-def blend(parts: Iterable[tuple[Spread, float]]) -> Spread:
-    """The weighted sum of spreads."""
-    total: Spread = {}
-    for spread, weight in parts:
-        for resource, share in spread.items():
-            total[resource] = total.get(resource, 0.0) + share * weight
-    return total
-
-
-def union(spreads: Iterable[Spread]) -> Spread:
-    """The most that any of the spreads puts on each resource."""
-    most: Spread = {}
-    for spread in spreads:
-        for resource, share in spread.items():
-            most[resource] = max(most.get(resource, 0.0), share)
-    return most
-
-
-class Legs:
-    """Gives each different spread a number, so that a route can be a few integers. Leg 0 is empty."""
-
-    def __init__(self) -> None:
-        self._spreads: list[Spread] = [{}]
-        self._numbers: dict[Hashable, int] = {(): 0}
-
-    def add(self, spread: Spread) -> int:
-        number = self._numbers.setdefault((*spread, *spread.values()), len(self._spreads))
-        if number == len(self._spreads):
-            self._spreads.append(spread)
-        return number
-
-    def __getitem__(self, leg: int) -> Spread:
-        return self._spreads[leg]
-
-    def joined(self, legs: Iterable[int]) -> Spread:
-        return blend((self._spreads[leg], 1.0) for leg in legs)
-
-    def matrix(self, legs: Ints, resource_count: int) -> Sparse:
-        """A row for each of `legs`."""
-        spreads = [self._spreads[leg] for leg in legs.tolist()]
-        return Sparse(
-            np.repeat(np.arange(len(spreads)), list(map(len, spreads))),
-            np.fromiter(chain.from_iterable(spreads), np.intp),
-            np.fromiter(chain.from_iterable(map(dict.values, spreads)), np.float64),
-            (len(spreads), resource_count),
-        )
 
 
 # A device's connection to one switch: the switch, the rate, the lane outwards (-1 for a switch itself), and the way
@@ -92,34 +43,12 @@ class _LanesFrom:
         self._starts = np.append(0, np.cumsum(counts))
         self._lanes, self._switches, self._rates = chosen, switch_of[chosen], resources.planned_bytes_per_s[chosen]
 
-    def __getitem__(self, device: int) -> Iterable[Port]:
+    def of(self, device: int) -> Iterable[Port]:
         if device + 1 >= len(self._starts):  # a direct link that stands for a switch
             return ()
         span = slice(self._starts.item(device), self._starts.item(device + 1))
         switches, rates, lanes = self._switches[span].tolist(), self._rates[span].tolist(), self._lanes[span].tolist()
         return zip(switches, rates, lanes, repeat(_NO_APPROACH))
-
-
-class _Trunks(dict[int, dict[int, list[tuple[int, float]]]]):
-    """For a switch, the lanes to each neighbouring switch with their rates. Filled on use."""
-
-    def __init__(self, lanes: _LanesFrom) -> None:
-        self._lanes = lanes
-
-    def __missing__(self, switch: int) -> dict[int, list[tuple[int, float]]]:
-        neighbours = self.setdefault(switch, {})
-        for target, bytes_per_s, lane, _ in self._lanes[switch]:
-            neighbours.setdefault(target, []).append((lane, bytes_per_s))
-        return neighbours
-
-
-@dataclass(frozen=True)
-class Crossing:
-    """How traffic between two attachments is split over entry switches, trunk lanes and exit switches."""
-
-    entries: Spread
-    core: Spread
-    exits: Spread
 
 
 class SwitchGraph:
@@ -134,7 +63,7 @@ class SwitchGraph:
         legs: Legs,
         lanes: Flags,
         switches: Flags,
-        ports: Callable[[int], list[Port]] | None = None,
+        ports: Callable[["SwitchGraph", int], list[Port]] | None = None,
     ) -> None:
         self._legs = legs
         self._device_count = len(switches)
@@ -145,8 +74,8 @@ class SwitchGraph:
         edges = lanes & ~switches[resources.sources]
         self._edge_lanes = _LanesFrom(resources, edges, switch_of)
         self._edge_count = np.bincount(resources.targets[edges], minlength=len(switches) + resources.lane_count // 2)
-        self._trunks = _Trunks(_LanesFrom(resources, lanes & ~edges & switches[resources.targets], switch_of))
-        self._find_ports = ports or self.wired_ports
+        self._trunks = Trunks(_LanesFrom(resources, lanes & ~edges & switches[resources.targets], switch_of).of)
+        self._find_ports = ports or SwitchGraph.wired_ports
         self._ports: dict[int, list[Port]] = {}
         self._class_of: dict[int, int] = {}
         self._classes: dict[Attachment, int] = {}
@@ -154,7 +83,7 @@ class SwitchGraph:
         self._crossings: dict[tuple[int, int], Crossing | None] = {}
         self._splits = Legs()  # the ways in which devices divide their traffic between their switches
         self._numbered: dict[tuple[int, int], tuple[int, int, int]] = {}
-        self._edge_legs: dict[tuple[int, int, bool], int] = {}
+        self._edge_legs: tuple[dict[int, int], dict[int, int]] = {}, {}  # inward and outward, by split and device
         self._known_classes: Ints = np.full(len(switches), -1)
         # Inward and outward, each device's last split and its leg. Most devices only ever have one.
         self._last_edges: Ints = np.full((2, 2, len(switches)), -1)
@@ -162,11 +91,11 @@ class SwitchGraph:
     def wired_ports(self, device: int) -> list[Port]:
         if self._is_switch[device]:
             return [(device, _UNLIMITED_BYTES_PER_S, -1, _NO_APPROACH)]
-        return list(self._edge_lanes[device])
+        return list(self._edge_lanes.of(device))
 
     def ports(self, device: int) -> list[Port]:
         if device not in self._ports:
-            self._ports[device] = self._find_ports(device)
+            self._ports[device] = self._find_ports(self, device)
         return self._ports[device]
 
     def class_of(self, device: int) -> int:
@@ -185,73 +114,21 @@ class SwitchGraph:
         """The device's bandwidth to each of its switches."""
         return self._attachments[self.class_of(device)]
 
-    def levels(self, switches: Iterable[int]) -> Iterator[set[int]]:
-        """The switches given, then those one hop further, and so on."""
-        level = set(switches)
-        seen = set(level)
-        while level:
-            yield level
-            level = set().union(*(self._trunks[switch] for switch in level)) - seen
-            seen |= level
-
     def nearest(self, device: int, wanted: Collection[int]) -> tuple[list[int], int]:
         """Those of the `wanted` switches that are the fewest hops from a device, and how far they are."""
-        for distance, level in enumerate(self.levels(switch for switch, _, _, _ in self.ports(device))):
-            if reached := sorted(switch for switch in level if switch in wanted):
+        for distance, tier in enumerate(self._trunks.tiers(switch for switch, _, _, _ in self.ports(device))):
+            if reached := sorted(switch for switch in tier if switch in wanted):
                 return reached, distance
         return [], 0
 
     def crossing(self, source: int, target: int) -> Crossing | None:
-        return self._class_crossing(self.class_of(source), self.class_of(target))
+        if (classes := (self.class_of(source), self.class_of(target))) not in self._crossings:
+            self._crossings[classes] = self._cross(*classes)
+        return self._crossings[classes]
 
-    def _class_crossing(self, first: int, second: int) -> Crossing | None:
-        if (first, second) not in self._crossings:
-            self._crossings[first, second] = self._cross(self._attachments[first], self._attachments[second])
-        return self._crossings[first, second]
-
-    def _cross(self, entries: Spread, exits: Spread) -> Crossing | None:
-        """Go forwards to find the shortest paths, backwards for their capacities, then forwards to split traffic."""
-        if both := sorted(entries.keys() & exits.keys()):
-            split = _normalised({switch: min(entries[switch], exits[switch]) for switch in both})
-            return Crossing(split, {}, split)
-        levels = []
-        for level in self.levels(entries):
-            levels.append(level)
-            # Looking back from the exits spares the last level, which in a fat tree holds every leaf.
-            if last := {switch for switch in exits if not self._trunks[switch].keys().isdisjoint(level)}:
-                levels.append(last)
-                break
-        else:
-            return None
-        # A trunk serves every device on its switch, so compare it with the bandwidth of all of them. Otherwise one
-        # device's narrow link would be the limit on every path, and hide that a trunk has lost members.
-        device_count = max(1, *(self._edge_count.item(switch) for switch in (*entries, *exits)))
-        reach = {switch: exits[switch] * device_count for switch in sorted(levels[-1] & exits.keys())}
-        onward: dict[int, list[tuple[int, int, float]]] = defaultdict(list)
-        totals: Spread = {}
-        for level in reversed(levels[:-1]):
-            nearer: Spread = defaultdict(float)
-            for switch, limit in reach.items():
-                for before in level & self._trunks[switch].keys():
-                    lanes = self._trunks[before][switch]
-                    total = lanes[0][1] if len(lanes) == 1 else sum(rate for _, rate in lanes)
-                    usable = 1.0 if limit >= total else limit / total
-                    for lane, rate in lanes:
-                        onward[before].append((lane, switch, rate * usable))
-                        nearer[before] += rate * usable
-            reach = nearer
-            totals |= nearer
-        first = _normalised({switch: min(entries[switch] * device_count, reach[switch]) for switch in sorted(reach)})
-        shares, core = first, {}
-        for _ in levels[1:]:
-            further: Spread = defaultdict(float)
-            for switch, share in shares.items():
-                total = totals[switch]
-                for lane, after, rate in onward[switch]:
-                    core[lane] = carried = share * rate / total
-                    further[after] += carried
-            shares = further
-        return Crossing(first, core, dict(shares))
+    def _cross(self, first: int, second: int) -> Crossing | None:
+        entries, exits = self._attachments[first], self._attachments[second]
+        return self._trunks.cross(entries, exits, max([1, *map(self._edge_count.item, (*entries, *exits))]))
 
     def edge(self, device: int, split: Spread, *, outward: bool) -> Spread:
         """The lanes between a device and its switches, when each switch takes its share of `split`."""
@@ -297,10 +174,10 @@ class SwitchGraph:
     def _number(self, first: int, second: int) -> tuple[int, int, int]:
         """A crossing as its split on entry, the leg of its core, and its split on exit."""
         if (first, second) not in self._numbered:
-            crossing = self._class_crossing(first, second) or Crossing({}, {}, {})
+            crossing = self._cross(first, second) or Crossing({}, {}, {})
             self._numbered[first, second] = (
                 self.split(crossing.entries),
-                self._legs.add(crossing.core),
+                self._legs.append(crossing.core),
                 self.split(crossing.exits),
             )
         return self._numbered[first, second]
@@ -314,11 +191,12 @@ class SwitchGraph:
         found: Ints = last_leg[devices]
         is_new = last_split[devices] != splits
         devices, splits, indices = distinct_pairs(devices[is_new], splits[is_new])
-        legs = []
-        for key in _with_progress(list(zip(devices.tolist(), splits.tolist(), repeat(outward)))):
-            if (leg := self._edge_legs.get(key)) is None:
-                device, split, _ = key
-                leg = self._edge_legs[key] = self._legs.add(self.edge(device, self._splits[split], outward=outward))
+        known, legs = self._edge_legs[outward], []
+        shares = {split: self._splits[split] for split in set(splits.tolist())}
+        for key in _with_progress((splits * self._device_count + devices).tolist()):
+            if (leg := known.get(key)) is None:
+                split, device = divmod(key, self._device_count)
+                leg = known[key] = self._legs.append(self.edge(device, shares[split], outward=outward))
             legs.append(leg)
         last_split[devices], last_leg[devices] = splits, legs
         found[is_new] = np.array(legs, np.intp)[indices]
@@ -335,8 +213,3 @@ def _with_progress(items: list[Item]) -> Iterator[Item]:
 @lru_cache(maxsize=256)
 def _rounded(share: float) -> float:
     return float(f"{share:.14e}")
-
-
-def _normalised(shares: Spread) -> Spread:
-    total = sum(shares.values())
-    return {key: share / total for key, share in shares.items()}

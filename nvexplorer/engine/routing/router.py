@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nvexplorer.engine.routing.cache import RouteCache
-from nvexplorer.engine.routing.multipath import Spread, blend
+from nvexplorer.engine.routing.legs import Spread, blend
 from nvexplorer.engine.routing.resources import RelayCap
 from nvexplorer.engine.solver.sparse import ROUNDING
 from nvexplorer.engine.traffic import Traffic

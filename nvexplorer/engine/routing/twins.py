@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nvexplorer.engine.routing.multipath import Spread
+from nvexplorer.engine.routing.legs import Spread
 from nvexplorer.engine.routing.resources import Resources
 from nvexplorer.hardware.parts import Kind
 from nvexplorer.support.arrays import Ints

@@ -146,7 +146,7 @@ def plans_for(cache: RouteCache, job: Job, traffic: Traffic) -> list[Plan]:
     """`job` has its ranks resolved. The plans used longest ago are dropped when the cache is full."""
     options = RouteOptions.of(traffic)
     key = replace(job, size_bytes=1, protocol=Protocol.AUTO, name="", start_s=0.0, after=None), options
-    kept: _KeptPlans = cache.memo.setdefault("plans", _KeptPlans())
+    kept: _KeptPlans = cache.plans.setdefault("kept", _KeptPlans())
     return kept.get(key, lambda: _build(cache, job, options))
 
 

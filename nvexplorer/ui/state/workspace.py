@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QWidget
 
 from nvexplorer.document.edits import in_every_node, set_runs
 from nvexplorer.document.history import History
@@ -188,7 +188,7 @@ class Workspace(QObject):
 
         self._is_waiting = is_large
         try:
-            result = run_with_progress(QApplication.activeWindow(), label, work) if is_large else work()
+            result = run_with_progress(self._window, label, work) if is_large else work()
         except InputError as error:
             self.announced.emit(str(error))
             result = None
@@ -203,6 +203,13 @@ class Workspace(QObject):
         while self._queued:
             self._queued.pop(0)()
         return result is not None
+
+    @property
+    def _window(self) -> QWidget | None:
+        owner = self.parent()
+        while owner and not isinstance(owner, QWidget):
+            owner = owner.parent()
+        return owner
 
     def attempt(self, action: Callable[[], object]) -> bool:
         """Do something that may be refused, and announce it if so."""

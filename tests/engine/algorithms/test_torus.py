@@ -42,6 +42,12 @@ def test_rings_that_were_only_sampled_are_not_called_the_bound():
     assert "bound" not in " ".join([result.why, *result.why_detail])
 
 
+def test_a_cube_with_a_chip_down_keeps_most_of_its_rings():
+    result = ideal(apply_failure(load_system("tpu-v4-cube").topology, "gpu5"), algorithm=Algorithm.RING)
+    assert all(sorted(ring) == sorted(result.job.ranks) for ring in result.rings) and len(result.job.ranks) == 63
+    assert 4 * 45e9 <= result.busbw_bytes_per_s <= 5 * 45e9  # the chip's neighbours have five links left
+
+
 def test_gaudi_cards_are_their_own_nics():
     cluster = edits.make_cluster(load_system("gaudi3"), 2).topology
     assert not any(name.startswith("nic") for name in cluster.index)

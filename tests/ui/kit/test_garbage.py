@@ -2,9 +2,9 @@ import gc
 import threading
 import weakref
 
-from PySide6.QtCore import QAbstractEventDispatcher, QEventLoop, QTimer
+from PySide6.QtCore import QAbstractEventDispatcher, QEventLoop, Qt, QTimer
 
-from nvexplorer.ui.kit.garbage import collect_if_due, collect_only_here
+from nvexplorer.ui.kit.garbage import collect_frozen, collect_if_due, collect_only_here
 
 
 class Knot:
@@ -26,5 +26,23 @@ def test_a_workers_allocations_leave_garbage_for_the_windows_thread(qapp):
         loop.exec()
     finally:
         QAbstractEventDispatcher.instance().aboutToBlock.disconnect(collect_if_due)
+        qapp.applicationStateChanged.disconnect(collect_frozen)
+        gc.unfreeze()
         gc.enable()
     assert freed_on == [threading.main_thread()]
+
+
+def test_a_flood_of_objects_is_scanned_only_when_the_user_turns_away():
+    gc.disable()
+    try:
+        knot = weakref.ref(Knot())
+        flood = [[] for _ in range(150_000)]
+        collect_if_due()
+        del flood
+        collect_frozen(Qt.ApplicationState.ApplicationActive)
+        assert knot()
+        collect_frozen(Qt.ApplicationState.ApplicationInactive)
+        assert not knot()
+    finally:
+        gc.unfreeze()
+        gc.enable()

@@ -3,10 +3,14 @@
 import threading
 
 import pytest
+from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from nvexplorer.document import edits
+from nvexplorer.drawing.layout import level
 from nvexplorer.hardware.parts import Kind
+from nvexplorer.ui.kit import waiting
 from nvexplorer.ui.machine.cluster import ClusterPanel
 from nvexplorer.ui.state import workspace
 from tests.ui.canvas.test_editing import drop, topology_of, type_into
@@ -68,12 +72,47 @@ def test_a_whole_system_comes_from_the_palette(open_window):
     assert list(map(len, topology_of(window).nodes)) == [8, 8]
 
 
-def test_a_large_machines_edit_is_finished_off_the_windows_thread(window, monkeypatch):
-    threads = []
+@pytest.fixture
+def large(window, monkeypatch):
+    """The workspace, taking its six nodes for a large machine whose every edit needs a progress bar."""
     monkeypatch.setattr(workspace, "_LARGE_DEVICES", 10)
-    monkeypatch.setattr(workspace, "laid_out", lambda document: threads.append(threading.current_thread()) or document)
-    monkeypatch.setattr(workspace.QApplication, "activeWindow", lambda: window)
+    monkeypatch.setattr(waiting, "_PATIENCE_S", 0)
+    return window.context.workspace
+
+
+def down(window):
+    return [device.id for device in topology_of(window).devices if device.down]
+
+
+def test_a_large_machines_edit_is_made_and_laid_out_off_the_windows_thread(window, large, monkeypatch):
+    threads, route = [], level.route
+    monkeypatch.setattr(level, "route", lambda *given: threads.append(threading.current_thread()) or route(*given))
     QTest.mouseClick(field(window, "All nodes"), LEFT)
-    window.context.workspace.edit("Fail", lambda document: edits.fail(document, ["nvswitch5"]))
-    assert sum(device.down for device in topology_of(window).devices) == 6
-    assert len(threads) == 1 and threads[0] is not threading.main_thread()
+    large.edit("Fail", lambda now: threads.append(threading.current_thread()) or edits.fail(now, ["nvswitch5"]))
+    assert len(down(window)) == 6
+    large.undo()
+    assert not down(window)
+    assert len(threads) >= 3 and threading.main_thread() not in threads
+
+
+def test_an_edit_that_arrives_during_a_slow_one_follows_it(window, large):
+    arrived = threading.Event()
+
+    def second():
+        large.edit("Second", lambda now: edits.fail(now, ["gpu1"]))
+        arrived.set()
+
+    QTimer.singleShot(0, second)
+    assert large.edit("First", lambda now: arrived.wait(10) and edits.fail(now, ["gpu0"]))
+    assert (down(window), large.history.undo_label) == (["gpu0", "gpu1"], "Second")
+    large.undo()
+    assert down(window) == ["gpu0"]
+
+
+def test_a_slow_edit_can_be_cancelled_or_refused(window, large):
+    before, cancelled = large.document, threading.Event()
+    QTimer.singleShot(0, lambda: (QApplication.activeModalWidget().reject(), cancelled.set()))
+    assert not large.edit("Fail", lambda now: cancelled.wait(10) and edits.fail(now, ["gpu0"]))
+    assert not large.edit("Grow", lambda now: edits.make_cluster(now, 10_000))
+    assert large.document is before
+    assert any("limit" in text for text in shown_text(window.stage))

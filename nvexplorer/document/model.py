@@ -24,6 +24,7 @@ MAX_LABEL_CHARACTERS = 1_000
 MAX_NOTE_CHARACTERS = 100_000
 MAX_QUOTE = 1e12
 MAX_VARIANTS = 12
+NOTE_SIZE = (280.0, 84.0)  # of a new note
 
 Label = Annotated[str, Meta(max_length=MAX_LABEL_CHARACTERS)]
 Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]

@@ -176,6 +176,7 @@ class Window(QMainWindow):
                 running,
                 WIRING,
                 GROUPING,
+                ("add_callout", "pin_card"),
                 ("select_alike", "rename", "cut", "copy", "duplicate", "delete"),
             ]
         else:

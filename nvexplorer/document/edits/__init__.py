@@ -5,7 +5,7 @@ An edit that cannot be made raises `InputError`. One that changes nothing in the
 and annotations in any mix.
 """
 
-from nvexplorer.document.edits.annotations import add_annotation, update_annotation
+from nvexplorer.document.edits.annotations import add_annotation, add_callout, place_callout, update_annotation
 from nvexplorer.document.edits.appearance import (
     Direction,
     Edge,
@@ -66,6 +66,7 @@ __all__ = [
     "Template",
     "activate_scenario",
     "add_annotation",
+    "add_callout",
     "add_device",
     "add_job",
     "add_scenario",
@@ -98,6 +99,7 @@ __all__ = [
     "outermost",
     "park",
     "paste",
+    "place_callout",
     "reattach",
     "redesign",
     "refusal",

@@ -4,12 +4,15 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import TypeVar
 
 from msgspec import structs
 
 from nvexplorer.document.edits.common import devices_of, groups_of, on_canvas
 from nvexplorer.document.model import Annotation, Document, Position, View, bend_key
 from nvexplorer.support.errors import InputError
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ def hold(document: Document, view: View, centres: Mapping[str, Position]) -> Doc
     """As `move`, for places that the user did not choose: what is parked stays so."""
     topology = document.topology
     moved = {k: on_canvas(v) for k, v in centres.items() if k in topology.index or k in topology.group_by_id}
-    annotations = tuple(_centred(x, centres[x.id]) if x.id in centres else x for x in document.annotations)
+    annotations = tuple(_centred(x, centres[x.id]) if x.id in centres and x.view else x for x in document.annotations)
     return _with_positions(
         replace(document, annotations=annotations), view, {**document.positions.get(view, {}), **moved}
     )
@@ -89,9 +92,13 @@ def distribute(document: Document, view: View, boxes: Mapping[str, Extent], dire
 
 
 def tidy(document: Document, view: View, ids: Collection[str] | None = None) -> Document:
-    """Returns these things, or all things, to their automatic positions. With all, links are straightened too."""
+    """Returns these things, or all things, to their automatic positions. With all, so do links and callouts."""
     if ids is None:
-        document = replace(document, bends={other: bends for other, bends in document.bends.items() if other != view})
+        document = replace(
+            document,
+            bends=_but_for(view, document.bends),
+            annotations=tuple(structs.replace(x, offsets=_but_for(view, x.offsets)) for x in document.annotations),
+        )
     centres = document.positions.get(view, {})
     gone = set(centres) if ids is None else {*devices_of(document.topology, ids), *groups_of(document.topology, ids)}
     return _with_positions(document, view, {name: centre for name, centre in centres.items() if name not in gone})
@@ -113,6 +120,10 @@ def set_colour(document: Document, ids: Collection[str], colour: str) -> Documen
 def shifted(annotation: Annotation, offset: Position) -> Annotation:
     start, end = (on_canvas((x + offset[0], y + offset[1])) for x, y in (annotation.start, annotation.end))
     return structs.replace(annotation, start=start, end=end)
+
+
+def _but_for(view: View, by_view: Mapping[View, Value]) -> dict[View, Value]:
+    return {other: value for other, value in by_view.items() if other is not view}
 
 
 def _centred(annotation: Annotation, centre: Position) -> Annotation:

@@ -10,9 +10,9 @@ from nvexplorer.document.edits.appearance import move, shifted
 from nvexplorer.document.edits.common import Namer, devices_of, groups_of, rebuilt
 from nvexplorer.document.edits.definitions import free_key
 from nvexplorer.document.files.reading import parse_document
-from nvexplorer.document.files.references import with_topology
+from nvexplorer.document.files.references import repinned, with_topology
 from nvexplorer.document.files.writing import dump_document
-from nvexplorer.document.model import Document, Position, View
+from nvexplorer.document.model import NOTE_SIZE, Annotation, AnnotationKind, Document, Position, View
 from nvexplorer.hardware.topology import Group, GroupKind, Topology, split_id
 from nvexplorer.support.errors import InputError
 
@@ -30,13 +30,18 @@ def paste(document: Document, data: bytes, view: View, offset: Position = (0, 0)
 
 
 def extract(document: Document, ids: Collection[str], view: View, centres: Mapping[str, Position]) -> Document:
-    """The selection as a separate document."""
+    """The selection as a separate document, with what is pinned to it."""
     topology = document.topology
     kept = set(devices_of(topology, ids))
     racks = (group.id for group in topology.groups if group.kind is GroupKind.RACK)  # a lone rack has no rim to click
     whole = [rack for rack in racks if (inside := topology.devices_in(rack)) and kept.issuperset(inside)]
     kept |= groups_of(topology, [*ids, *whole])
-    annotations = tuple(annotation for annotation in document.annotations if annotation.id in ids)
+    carried = {note.id: note for note in repinned(document.annotations, {name: name for name in kept}) if note.pins}
+    annotations = tuple(
+        carried.get(note.id) or _loose(note, view, centres)
+        for note in document.annotations
+        if note.id in ids or note.id in carried
+    )
     if not kept and not annotations:
         raise InputError("Select something to copy.")
     devices = tuple(device for device in topology.devices if device.id in kept)
@@ -73,7 +78,10 @@ def insert(
         {part_keys[name]: part for name, part in parts.items()},
         {types[name]: link_type for name, link_type in piece.link_types.items()},
     )
-    annotations = (structs.replace(shifted(x, offset), id=new[x.id], view=view) for x in fragment.annotations)
+    annotations = (
+        structs.replace(x, id=new[x.id]) if x.pins else structs.replace(shifted(x, offset), id=new[x.id], view=view)
+        for x in repinned(fragment.annotations, new)
+    )
     document = replace(
         document,
         annotations=(*document.annotations, *annotations),
@@ -83,6 +91,15 @@ def insert(
     centres = fragment.positions.get(fragment.view or view, {})
     moved = {new[name]: (x + offset[0], y + offset[1]) for name, (x, y) in centres.items()}
     return move(document, view, moved), tuple(new.values())
+
+
+def _loose(note: Annotation, view: View, centres: Mapping[str, Position]) -> Annotation:
+    """A callout or an arrow that is copied without what it points at is a plain note or arrow."""
+    if not note.pins:
+        return note
+    kind = AnnotationKind.NOTE if note.kind is AnnotationKind.CALLOUT else note.kind
+    size = NOTE_SIZE if kind is AnnotationKind.NOTE else (note.end[0] - note.start[0], note.end[1] - note.start[1])
+    return shifted(Annotation(note.id, kind, view, (0, 0), size, note.text, note.colour), centres.get(note.id, (0, 0)))
 
 
 def _keys(incoming: Mapping[str, Definition], existing: Mapping[str, Definition]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from nvexplorer.document.design import Design
 from nvexplorer.document.edits.common import checked_label
-from nvexplorer.document.files.references import with_topology
+from nvexplorer.document.files.references import repinned, with_topology
 from nvexplorer.document.measurements import Measurements
 from nvexplorer.document.model import Document
 from nvexplorer.hardware.changes import carried
@@ -127,12 +127,12 @@ def _edited_node(design: Design, old: Topology, new: Topology) -> int | None:
 
 
 def _moved_to(document: Document, old: Design, new: Design, added: dict[str, str]) -> Document:
-    """The document on a new design, with its exceptions and colours at the addresses where they were.
+    """The document on a new design, with its exceptions, colours and pins at the addresses where they were.
 
     `added` has the new ids of what was an exception and is now part of the design.
     """
     topology, regular = document.topology, new.regular
-    if topology is old.regular and not document.colours:
+    if topology is old.regular and not document.colours and not document.annotations:
         ids = {}
     else:
         ids = new.counterparts(old, old.addresses) | added
@@ -144,7 +144,8 @@ def _moved_to(document: Document, old: Design, new: Design, added: dict[str, str
     topology = carried(old.regular, topology, regular, ids)
     check_size(len(topology.gpus), len(topology.devices), len(topology.links))
     colours = {ids[name]: colour for name, colour in document.colours.items() if name in ids}
-    document = with_topology(replace(document, colours=colours, positions={}, design=new), topology)
+    document = replace(document, colours=colours, annotations=repinned(document.annotations, ids))
+    document = with_topology(replace(document, positions={}, design=new), topology)
     return _worded(document, old, new)
 
 

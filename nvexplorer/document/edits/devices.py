@@ -26,6 +26,9 @@ def remove(document: Document, ids: Collection[str] = (), links: Collection[int]
     """Removes devices with their links, groups with their contents, annotations, and the links at these indices."""
     topology, link_indices = document.topology, set(links)
     gone = {*ids, *devices_of(topology, ids), *groups_of(topology, ids)}
+    for note in document.annotations:  # one on links goes with the last of them
+        if any(pin.to and (its := pin.links(topology)) and link_indices.issuperset(its) for pin in note.pins):
+            gone.add(note.id)
     return rebuilt(
         replace(document, annotations=tuple(note for note in document.annotations if note.id not in gone)),
         devices=(device for device in topology.devices if device.id not in gone),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from nvexplorer.document.files.json_text import at
-from nvexplorer.document.model import Annotation, AnnotationKind, Document, bend_key
+from nvexplorer.document.model import MAX_LABEL_CHARACTERS, Annotation, AnnotationKind, Document, bend_key
 from nvexplorer.engine.traffic import Collective, Job, Traffic, check_job, check_job_count
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.errors import InputError
@@ -34,10 +34,10 @@ def check_references(document: Document) -> None:
             if annotation.id in things:
                 raise InputError(f"The id {annotation.id!r} is used twice. Give each annotation its own.")
             things.add(annotation.id)
-            _check_pins(annotation, topology)
+            check_pins(annotation, topology)
 
 
-def _check_pins(note: Annotation, topology: Topology) -> None:
+def check_pins(note: Annotation, topology: Topology) -> None:
     for name in (name for pin in note.pins for name in pin.names):
         if name not in topology.index and name not in topology.group_by_id:
             raise InputError(f"It is pinned to {name!r}, and there is no device or group of that name.")
@@ -45,6 +45,8 @@ def _check_pins(note: Annotation, topology: Topology) -> None:
         raise InputError("A callout has a pin, and no tail.")
     if note.kind in (AnnotationKind.NOTE, AnnotationKind.HIGHLIGHT) and note.pins:
         raise InputError(f"A {note.kind} cannot be pinned. Make its kind 'callout'.")
+    if note.kind is AnnotationKind.CALLOUT and len(note.text) > MAX_LABEL_CHARACTERS:
+        raise InputError(f"A callout can have at most {MAX_LABEL_CHARACTERS:,} characters. Use a note for more.")
     if bool(note.view) == bool(note.pins):
         raise InputError("Give it either a view or a pin.")
 

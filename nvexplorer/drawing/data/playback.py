@@ -138,7 +138,8 @@ class DataPlayback(Playback):
             buffers.append(stage.buffer_shapes(position, taken))
             parcels += stage.parcel_shapes(position)
             arrows += stage.arrows(position) if still else []
-        return Moving(arrows, [*buffers, *parcels])
+        over = [pinned.shapes(diagram.style) for pinned in diagram.pinned.values() if pinned.may_hide]
+        return Moving(arrows, [*buffers, *parcels, *over])
 
     def flights(self, diagram: Diagram, most: int, point_count: int) -> Iterator[Flight]:
         """All that `moving` draws in a whole run, for an export that animates by itself.

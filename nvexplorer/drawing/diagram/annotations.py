@@ -22,6 +22,7 @@ from nvexplorer.drawing.graphics.shapes import (
 from nvexplorer.drawing.graphics.style import MEDIUM, Style
 from nvexplorer.drawing.graphics.theme import Theme
 from nvexplorer.drawing.layout.scene import VisibleLevel
+from nvexplorer.support.arrays import Floats
 
 NOTE_TEXT_SIZE = 20.0
 _WIDEST_EMS, _MOST_LINES = 17, 10  # of a note on a leader
@@ -29,15 +30,12 @@ _REGION_SERIES = {RegionKind.DOMAIN: 5, RegionKind.COHERENT: 2}  # which of the 
 
 
 def annotation_shapes(note: Annotation, camera: Camera, style: Style) -> Shape:
+    """Of one that is not pinned."""
     theme, colour = style.theme, note.colour or style.theme.warning
-    start, end = np.array(camera.point(*note.start)), np.array(camera.point(*note.end))
     box, size = camera.box(Box.spanning(note.start, note.end)), max(NOTE_TEXT_SIZE * camera.scale, style.least_text_px)
     shapes: list[Shape] = []
     if note.kind is AnnotationKind.ARROW:
-        width, heading = max(1.5, 3.5 * camera.scale), unit(end - start)
-        tip = end - heading * width * 5
-        shapes.append(Curves(line(start, tip)[None], colour, width))
-        shapes.append(Marks(tip[None], np.arctan2(heading[1:], heading[:1]), Mark.ARROW, width * 3, colour))
+        shapes += arrow_shapes(camera.points(np.array([note.start, note.end])), max(1.5, 3.5 * camera.scale), colour)
     elif note.kind is AnnotationKind.HIGHLIGHT:
         shapes += [Rect(box, size * 0.7, colour, opacity=0.1), Rect(box, size * 0.7, "", colour, max(1.2, size / 9))]
     else:
@@ -47,11 +45,20 @@ def annotation_shapes(note: Annotation, camera: Camera, style: Style) -> Shape:
         lines = style.wrapped(
             note.text, size, max(room.width, size), MEDIUM, max(1, int(room.height / (size * 1.3) + 0.2))
         )
-        for row, text in enumerate(lines):
-            x, anchor = (room.right, Anchor.END) if is_right_to_left(text) else (room.left, Anchor.START)
-            if text:
-                shapes.append(style.text(text, x, room.top + size * (0.65 + 1.3 * row), size, "", MEDIUM, anchor))
+        shapes += [line_shape(text, room, row, size, MEDIUM, style) for row, text in enumerate(lines) if text]
     return Named(NoteRef(note.id), shapes)
+
+
+def arrow_shapes(ends: Floats, width: float, colour: str) -> list[Shape]:
+    heading = unit(ends[1] - ends[0])
+    tip = ends[1] - heading * width * 5
+    head = Marks(tip[None], np.arctan2(heading[1:], heading[:1]), Mark.ARROW, width * 3, colour)
+    return [Curves(line(ends[0], tip)[None], colour, width), head]
+
+
+def line_shape(text: str, room: Box, row: int, size: float, weight: int, style: Style) -> Text:
+    x, anchor = (room.right, Anchor.END) if is_right_to_left(text) else (room.left, Anchor.START)
+    return style.text(text, x, room.top + size * (0.65 + 1.3 * row), size, "", weight, anchor)
 
 
 def whole_text(note: Annotation, drawn: Shape, camera: Camera, style: Style, labels: Labels) -> list[Shape]:

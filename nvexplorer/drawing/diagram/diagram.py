@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from nvexplorer.document.model import Annotation, AnnotationKind
+from msgspec import structs
+
+from nvexplorer.document.model import Annotation, AnnotationKind, Pin
 from nvexplorer.drawing.diagram import annotations, badges, beyond, groups
+from nvexplorer.drawing.diagram.callouts import Pinned, pinned_in, shows_pinned
 from nvexplorer.drawing.diagram.devices import device_shapes, long_names, stack_shapes
 from nvexplorer.drawing.diagram.dots import DotPaths, Flow, dot_paths_of, dots
 from nvexplorer.drawing.diagram.labels import Labels
@@ -12,6 +15,7 @@ from nvexplorer.drawing.diagram.marked import MarkedWays
 from nvexplorer.drawing.diagram.overlay import Focus, Overlay
 from nvexplorer.drawing.diagram.ports import port_shapes
 from nvexplorer.drawing.diagram.strokes import LinkStrokes, heaviest, stroke_shapes, strokes_of
+from nvexplorer.drawing.diagram.targets import Target, target_in
 from nvexplorer.drawing.graphics.geometry import Box, Camera
 from nvexplorer.drawing.graphics.shapes import Curves, Marks, Named, Shape, flattened
 from nvexplorer.drawing.graphics.style import Style
@@ -120,7 +124,7 @@ class Diagram:
         return [
             Named("devices", [*self.bodies, *self._tags.values()]),
             Named("labels", self._placed_labels[0]),
-            Named("annotations", [shape for _, shape in self._notes]),
+            self.annotation_shapes,
         ]
 
     @property
@@ -160,12 +164,50 @@ class Diagram:
 
     @cached_property
     def _notes(self) -> list[tuple[Annotation, Shape]]:
-        notes = (note for note in self.scene.document.annotations if note.view is self.scene.view)
-        return [
-            (note, annotations.annotation_shapes(note, self.camera, self.style))
-            for note in notes
-            if self.shows(note.id)
-        ]
+        """Those that are not pinned, with their blanks filled."""
+        notes = (n for n in self.scene.document.annotations if n.view is self.scene.view and self.shows(n.id))
+        said = (structs.replace(note, text=self.overlay.said.get(note.id, note.text)) for note in notes)
+        return [(note, annotations.annotation_shapes(note, self.camera, self.style)) for note in said]
+
+    @cached_property
+    def pinned(self) -> dict[str, Pinned]:
+        """The callouts and pinned arrows that show. They lie as in the whole diagram, so that none jumps in a part."""
+        if self.only is None and self.without is None:
+            return pinned_in(self, self.room_for_callouts)
+        notes = [note for note in self.scene.document.annotations if note.pins and self.shows(note.id)]
+        hidden = self.without if self.only is None and self.without else Focus()
+        shown = {note.id for note in notes if shows_pinned(note, self.scene.topology, hidden)}
+        whole = replace(self, only=None, without=None).pinned if shown else {}
+        return {name: pinned for name, pinned in whole.items() if name in shown}
+
+    @property
+    def annotation_shapes(self) -> Shape:
+        pinned = [each.shapes(self.style) for each in self.pinned.values()]
+        return Named("annotations", [*(shape for _, shape in self._notes), *pinned])
+
+    def target(self, pin: Pin) -> Target | None:
+        """Links that are not drawn, like those in a closed node, are pointed at through their first end."""
+        if not pin.to:
+            return self.target_of(pin.on)
+        for strokes in reversed(self.strokes_between(pin)):
+            if target := Target.along(strokes, self.viewport):
+                return target
+        target = self.target_of(pin.on)
+        return target and target._replace(stands_in=True)
+
+    def target_of(self, names: Sequence[str]) -> Target | None:
+        return target_in(self.levels, names)
+
+    def strokes_between(self, pin: Pin) -> list[LinkStrokes]:
+        links, count = frozenset(pin.links(self.scene.topology)), len(self.scene.topology.links)
+        return [strokes.subset(strokes.of_links(links, count)) for strokes in self.strokes]
+
+    def room_for_callouts(self) -> Labels:
+        """They choose after the titles, which have only one place each, and before the other labels."""
+        labels = self._placer()
+        for visible in self.levels:
+            groups.titles(visible, self.style, labels, self.captioned)
+        return labels
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -199,7 +241,7 @@ class Diagram:
         """The same diagram at another moment. The geometry does not depend on the overlay, so it is shared."""
         diagram = replace(self, overlay=overlay)
         vars(diagram).update(
-            {name: getattr(self, name) for name in ("levels", "weight", "strokes", "boxes", "dot_paths")}
+            {name: getattr(self, name) for name in ("levels", "weight", "strokes", "boxes", "dot_paths", "pinned")}
         )
         return diagram
 
@@ -267,6 +309,8 @@ class Diagram:
             for visible in self.levels
             for shape in groups.titles(visible, style, labels, self.captioned, self._left_out)
         ]
+        for pinned in self.pinned.values():
+            labels.reserve(pinned.box if pinned.words else None, pinned.leader)
         shapes += badges.fault_badges(topology, self.strokes, style, labels)
         for visible in self.levels:
             shapes += annotations.missing_badges(visible, list(self.overlay.missing), style, labels)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from nvexplorer.drawing.graphics.geometry import Box, bezier_weights
-from nvexplorer.drawing.graphics.shapes import Anchor, Curves, Polyline, Rect, Shape
+from nvexplorer.drawing.graphics.geometry import Box, bezier_weights, line
+from nvexplorer.drawing.graphics.shapes import Anchor, Curves, Polyline, Rect, Shape, Text, flattened
 from nvexplorer.drawing.graphics.style import CAPTION_PX, LABEL_PX, SEMIBOLD, Style
 from nvexplorer.support.arrays import Flags, Floats, Ints
 from nvexplorer.support.caching import cached_property
@@ -46,6 +46,28 @@ class Labels:
     def keep_off(self, outline: Box) -> None:
         self._mark_edges(self._outlined, outline)
 
+    def reserve(self, box: Box | None, leader: Floats) -> None:
+        if box:
+            self._take(box.grown(_MARGIN_PX, 3))
+        self._wired[self._cells_at(np.linspace(leader[0], leader[1], 2 + min(int(math.dist(*leader)), 4000)))] = True
+
+    def place(self, width: float, height: float, anchors: Floats, reach: float) -> tuple[Box, Floats] | None:
+        """A free box and its leader, which may end inside a solid. `reach` is the most that the leader may cost."""
+        free = anchors[~self._solid[self._cells_at(anchors)]]
+        return self._place_near(width, height, free if len(free) else anchors, 0, reach, straddles=False)
+
+    def least_hiding(self, width: float, height: float, anchors: Floats) -> Box:
+        """For what must be shown though no place is free: it covers wires rather than devices or its own anchors."""
+        costs = self._wired + _SOLID_COST_PX / _WIRE_COST_PX * self._solid
+        costs[self._cells_at(anchors)] += width * height / len(anchors)
+        sums = np.pad(costs.cumsum(0).cumsum(1), ((1, 0), (1, 0)))
+        rows, columns = np.minimum(np.ceil(np.array([height, width]) / _CELL_PX).astype(int) + 2, self._shape)
+        hidden = sums[rows:, columns:] - sums[:-rows, columns:] - sums[rows:, :-columns] + sums[:-rows, :-columns]
+        y, x = np.indices(hidden.shape)
+        x, y = self._viewport.left + (x + columns / 2) * _CELL_PX, self._viewport.top + (y + rows / 2) * _CELL_PX
+        best = (hidden + 2 * np.hypot(x - anchors[:, 0].mean(), y - anchors[:, 1].mean())).argmin()
+        return Box.centred(float(x.flat[best]), float(y.flat[best]), width, height)
+
     def callout(
         self, lines: Sequence[str], anchors: Floats, style: Style, colour: str = "", is_prose: bool = False
     ) -> list[Shape]:
@@ -57,7 +79,7 @@ class Labels:
         for said, first, rest in tries + [([" · ".join(lines)], least, least)] * (len(lines) > 1 and not is_prose):
             sizes = [first, *[rest] * (len(said) - 1)]
             width = max(
-                size * style.measure(line, weight) for size, line, weight in zip(sizes, said, weights, strict=False)
+                size * style.measure(each, weight) for size, each, weight in zip(sizes, said, weights, strict=False)
             )
             if found := self._place(width, 1.3 * sum(sizes) - 0.3 * rest, anchors, 5, reach, straddles=False):
                 break
@@ -68,10 +90,10 @@ class Labels:
         side = int(leader[1, 0] > box.right) - int(leader[1, 0] < box.left)
         x, anchor = {-1: (box.left, Anchor.START), 0: (box.x, Anchor.MIDDLE), 1: (box.right, Anchor.END)}[side]
         shapes, y = _leader_shapes(leader, colour or theme.dim, style), box.top
-        for row, line in enumerate(said):
+        for row, words in enumerate(said):
             shapes.append(
                 style.text(
-                    line,
+                    words,
                     x,
                     y + sizes[row] / 2,
                     sizes[row],
@@ -95,11 +117,14 @@ class Labels:
     def _place(
         self, width: float, height: float, anchors: Floats, gap: float, reach: float, straddles: bool
     ) -> tuple[Box, Floats] | None:
-        """The free box with the shortest and clearest leader, and that leader's two ends."""
-        solid = self._solid
         anchors = anchors[self._viewport.covered(anchors)]
-        anchors = anchors[~solid[self._cells_at(anchors)]]
-        anchors = anchors[:: 1 + len(anchors) // _MOST_ANCHORS]
+        return self._place_near(width, height, anchors[~self._solid[self._cells_at(anchors)]], gap, reach, straddles)
+
+    def _place_near(
+        self, width: float, height: float, anchors: Floats, gap: float, reach: float, straddles: bool
+    ) -> tuple[Box, Floats] | None:
+        """The free box with the shortest and clearest leader, and that leader's two ends."""
+        solid, anchors = self._solid, anchors[:: 1 + len(anchors) // _MOST_ANCHORS]
         centres = self._free_centres(
             solid if straddles else solid | self._outlined, width + 2 * _MARGIN_PX, height + 2 * _MARGIN_PX
         )
@@ -121,9 +146,8 @@ class Labels:
         if lengths[best] * _LENGTH_SHARE + crossings[best] > reach:
             return None
         box = Box.centred(float(nearest[best, 0]), float(nearest[best, 1]), width, height)
-        self._take(box.grown(_MARGIN_PX, 3))
-        self._wired[self._cells_at(np.linspace(starts[best], anchors[best], 2 + int(lengths[best])))] = True
-        return box, np.array([starts[best], anchors[best]])
+        self.reserve(box, leader := np.array([starts[best], anchors[best]]))
+        return box, leader
 
     def _free_centres(self, solid: Flags, width: float, height: float) -> Floats:
         """Where a box could be centred and just touch something. The nearest place to anything is among these."""
@@ -188,6 +212,19 @@ class Labels:
 
     def _collides(self, box: Box) -> bool:
         return bool(((self._taken[:, :2] < (box.right, box.bottom)) & (self._taken[:, 2:] > box[:2])).all(axis=1).any())
+
+
+def clear_of(shapes: Iterable[Shape], viewport: Box, taken: Iterable[Box] = ()) -> Labels:
+    """For what is placed last, among shapes that are drawn already."""
+    boxes, wires, edges = list(taken), list[Curves](), list[Box]()
+    for shape in flattened(shapes):
+        if isinstance(shape, Curves):
+            wires.append(shape)
+        elif isinstance(shape, Polyline) and not shape.fill:
+            wires.append(Curves(line(shape.points[:-1], shape.points[1:]), "", shape.width))
+        elif isinstance(shape, Text | Rect):
+            (boxes if isinstance(shape, Text) or shape.fill else edges).append(shape.box)
+    return Labels(viewport, boxes, wires, edges)
 
 
 def beside(box: Box) -> Floats:

@@ -46,6 +46,7 @@ class Overlay:
     missing: tuple[tuple[str, str], ...] = ()  # pairs of devices that should be linked and are not
     flagged: frozenset[str] = frozenset()  # devices named by a finding
     marked: tuple[tuple[str, str, str], ...] = ()  # two devices and a word on the way between them, or one twice
+    said: Mapping[str, str] = field(default_factory=dict)  # by id, annotations' texts with their blanks filled
     # What to draw in place of some boxes, each given with its name. The data view puts its buffers on these.
     cards: Callable[["Diagram"], Mapping[tuple[str, Box], Sequence[Shape]]] | None = None
 

@@ -1,5 +1,6 @@
 """A theme together with ways to measure and split text, which let shapes be laid out without a toolkit."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -105,7 +106,7 @@ class Style:
         A word that fits a line stays whole, so that "GB/s" and "all-reduce" do. A longer one, such as a URL, breaks
         where Unicode allows, and failing that between graphemes.
         """
-        for word in paragraph.split():
+        for word in re.findall(r"[\S\xa0]+", paragraph):
             gap = " "
             for run in [word] if fits(word) and not needs_no_spaces(word) else self.split(word, Boundary.LINE):
                 is_cut = not fits(run)

@@ -1,7 +1,7 @@
 """Gathers the links between two boxes of a diagram into bundles. Nothing here depends on where the boxes are."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +32,19 @@ class Bundle:
     joins_peers: bool  # two devices of one kind, like the GPUs of a mesh
     inferred: bool
     link_bytes_per_s: float = 0.0
+
+    @classmethod
+    def of(cls, topology: Topology, a: str, b: str, lanes: Sequence[int]) -> "Bundle":
+        shares: list[float] = []
+        inferred, working, index = False, topology.capacity_bytes_per_s, topology.index
+        for lane in lanes:
+            link = topology.links[lane // 2]
+            shares += link.shares if working[lane // 2] else (0.0,) * link.count
+            inferred |= link.inferred
+        devices = a in index and (b in index or b == OUTSIDE)
+        peers = devices and b != OUTSIDE and topology.kind(a) is topology.kind(b)
+        rate = topology.link_types[link.type].bytes_per_s
+        return cls(a, b, link.type, tuple(lanes), tuple(shares), devices, peers, inferred, rate)
 
     @property
     def count(self) -> int:
@@ -136,20 +149,7 @@ def gather(
             a, b = (b, a) if is_reversed else (a, b)
             lanes[a, b, link.type].append(2 * link_index + is_reversed)
 
-    working = topology.capacity_bytes_per_s
-    kinds = {name: topology.kind(name) for name in boxes if name in topology.index}
-    bundles = []
-    for (a, b, link_type), bundle_lanes in lanes.items():
-        shares: list[float] = []
-        inferred = False
-        for lane in bundle_lanes:
-            link = links[lane // 2]
-            shares += link.shares if working[lane // 2] else (0.0,) * link.count
-            inferred |= link.inferred
-        devices = a in kinds and (b in kinds or b == OUTSIDE)
-        peers = devices and b != OUTSIDE and kinds[a] is kinds[b]
-        rate = topology.link_types[link_type].bytes_per_s
-        bundles.append(Bundle(a, b, link_type, tuple(bundle_lanes), tuple(shares), devices, peers, inferred, rate))
+    bundles = [Bundle.of(topology, a, b, its_lanes) for (a, b, _), its_lanes in lanes.items()]
     index = boxes | {OUTSIDE: -1}
     return Bundles(
         tuple(boxes),

@@ -1,18 +1,19 @@
 """Draws the logical view. It stands in for a `Diagram`, so the window, slides and exports need not know."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
-from nvexplorer.drawing.diagram import annotations
+from nvexplorer.document.model import Pin
 from nvexplorer.drawing.diagram.devices import device_shapes, stack_shapes
 from nvexplorer.drawing.diagram.diagram import Diagram
 from nvexplorer.drawing.diagram.dots import DotPaths, Flow, dot_paths_of, dots
-from nvexplorer.drawing.diagram.labels import Labels
+from nvexplorer.drawing.diagram.labels import Labels, clear_of
 from nvexplorer.drawing.diagram.overlay import LOAD_LEVELS, Focus, load_levels
 from nvexplorer.drawing.diagram.strokes import DENSE_STROKES, LinkStrokes, limiting_curves, series_curves
+from nvexplorer.drawing.diagram.targets import Target
 from nvexplorer.drawing.graphics.geometry import Box, sample
 from nvexplorer.drawing.graphics.shapes import Anchor, Curves, Mark, Marks, Named, Rect, Shape
 from nvexplorer.drawing.graphics.style import BOLD, MEDIUM
@@ -20,7 +21,7 @@ from nvexplorer.drawing.graphics.weight import width_px
 from nvexplorer.drawing.layout.bundles import Bundles
 from nvexplorer.drawing.logical import marks
 from nvexplorer.drawing.logical.figure import Figure
-from nvexplorer.drawing.logical.scene import CARD_MARGIN, LogicalScene
+from nvexplorer.drawing.logical.scene import CARD_MARGIN, EdgeRef, LogicalScene
 from nvexplorer.engine.solver.sparse import marks as flags_at
 from nvexplorer.support.arrays import Flags, Floats
 from nvexplorer.support.caching import cached_property
@@ -28,12 +29,6 @@ from nvexplorer.support.caching import cached_property
 _TITLE_PX, _DETAIL_PX = 28.0, 24.5
 _LEAST_WIDTH_PX, _BOLDEST_PX, _MOST_ZOOM = 3.0, 10.0, 2.5
 _LEAST_GPU_PX = 5.0  # smaller ones are stamped as dots
-
-
-class EdgeRef(NamedTuple):
-    figure: Figure
-    edge: int
-    lane: int  # of the timeline, forwards
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,6 +142,42 @@ class LogicalDiagram(Diagram):
 
     @cached_property
     def devices(self) -> list[Shape]:
+        return [*self._figures, self.annotation_shapes]
+
+    def target_of(self, names: Sequence[str]) -> Target | None:
+        """Only GPUs, and switches that add, have a place here. For others, an edge that runs through them stands in."""
+        topology = self.scene.topology
+        devices = {device for name in names for device in topology.devices_in(name)}
+        found = (Target.around(boxes[name] for name in devices & boxes.keys()) for boxes in self.boxes)
+        if target := next(filter(None, found), None):
+            return target
+        through = self._first_over([index for device in devices for index in topology.links_at[device]])
+        target = next(filter(None, (Target.along(strokes, self.viewport) for strokes in through)), None)
+        return target and target._replace(stands_in=True)
+
+    def strokes_between(self, pin: Pin) -> list[LinkStrokes]:
+        """The edge between two holders, or else the first that runs over the pin's links."""
+        if not (direct := self.scene.edge_between(pin.on[0], pin.to[0])):
+            return self._first_over(pin.links(self.scene.topology))
+        strokes = self._open_strokes[self.scene.figures.index(direct.figure)]
+        return [strokes.subset(strokes.bundle == direct.edge)]
+
+    def _first_over(self, links: list[int]) -> list[LinkStrokes]:
+        lanes = flags_at(np.array(links, np.intp), len(self.scene.topology.links)).repeat(2).astype(float)
+        return [
+            strokes.subset(
+                np.isin(strokes.bundle, strokes.bundle[figure.edges.greatest(lanes)[strokes.bundle] > 0][:1])
+            )
+            for figure, strokes in zip(self.scene.figures, self._open_strokes, strict=True)
+        ]
+
+    def room_for_callouts(self) -> Labels:
+        taken = [box for boxes in self.boxes for box in boxes.values()]
+        edges = [shape for shape in self.links if not isinstance(shape, Rect) or shape.fill]
+        return clear_of([*edges, *self._figures, *(shape for _, shape in self._notes)], self.viewport, taken)
+
+    @cached_property
+    def _figures(self) -> list[Shape]:
         scene, theme = self.scene, self.style.theme
         shapes: list[Shape] = []
         sorts = []
@@ -167,12 +198,7 @@ class LogicalDiagram(Diagram):
             words = self._words(labels)
             for figure, its_sorts, middles in sorts:
                 words += marks.rate_labels(figure, its_sorts, middles, self.style, labels)
-        notes = (note for note in scene.document.annotations if note.view is scene.view and self.shows(note.id))
-        return [
-            Named("devices", shapes),
-            Named("labels", words),
-            Named("annotations", [annotations.annotation_shapes(note, self.camera, self.style) for note in notes]),
-        ]
+        return [Named("devices", shapes), Named("labels", words)]
 
     def in_focus(self, figure: Figure, focus: Focus) -> Flags:
         """The edges on some of its links that join two of its devices, or meet one whose links it has all."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,12 @@ _FRAME = (1736.0, 740.0)
 _BENCH_HEIGHT, _BENCH_GPU, _BENCH_WORDS = 72.0, (84.0, 50.0), 270.0
 _MOST_TURNED = 72  # GPUs; a circle of so few is turned to match the wiring
 _GAP = 64.0  # between two figures
+
+
+class EdgeRef(NamedTuple):
+    figure: Figure
+    edge: int
+    lane: int  # of the timeline, forwards
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -73,6 +80,13 @@ class LogicalScene(Scene):
         drawn = self.bench | {gpu: box for figure in self.figures[::-1] for gpu, box in figure.boxes.items()}
         boxes = [drawn[device] for device in self.topology.devices_in(name) if device in drawn]
         return Box.around(boxes) if boxes else None
+
+    def edge_between(self, a: str, b: str) -> EdgeRef | None:
+        for figure, first in zip(self.figures, self.first_lanes, strict=True):
+            for edge in range(figure.edges.count) if a in figure.boxes and b in figure.boxes else ():
+                if {a, b} == set(figure.ends_of(edge)):
+                    return EdgeRef(figure, edge, first + 2 * edge)
+        return None
 
     @cached_property
     def cells(self) -> list[Box]:

@@ -40,6 +40,7 @@ def outcome_of(topology: Topology, traffic: Traffic) -> Outcome:
 @dataclass(frozen=True)
 class _Figures:
     machine: Document
+    run: Callable[[Topology, Traffic], Outcome] = outcome_of
 
     @property
     def known(self) -> Facts:
@@ -47,7 +48,7 @@ class _Figures:
 
     @property
     def outcome(self) -> Outcome:
-        return outcome_of(self.machine.topology, self.machine.traffic)
+        return self.run(self.machine.topology, self.machine.traffic)
 
     @property
     def result(self) -> JobResult:
@@ -121,13 +122,13 @@ FIGURES: dict[str, tuple[Callable[[_Figures], float], Callable[[float], str]]] =
 }
 
 
-def filled(text: str, machine: Document) -> str:
+def filled(text: str, machine: Document, run: Callable[[Topology, Traffic], Outcome] = outcome_of) -> str:
     def fill(blank: re.Match[str]) -> str:
         paths = [path.split(".") for path in blank.groups()[:2] if path]
         if not all(_is_known(path) for path in paths):
             return blank[0]
         try:
-            subjects = [_Figures(_varied(machine, path[:-1])) for path in paths]
+            subjects = [_Figures(_varied(machine, path[:-1]), run) for path in paths]
             if paths[0][-1] == "why":
                 return subjects[0].result.why
             values = [FIGURES[path[-1]][0](subject) for path, subject in zip(paths, subjects, strict=True)]

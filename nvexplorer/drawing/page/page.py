@@ -42,6 +42,7 @@ class Panel:
     faded: bool = False  # in paler colours, under a highlighted part
     weight: float | None = None  # of its strokes, as a multiple of the standard scale; by default, what fits
     margins: tuple[float, float] = (0.0, 0.0)  # kept free above and below, and on the right, for labels on leaders
+    cleared: tuple[float, float, float, float] = (0, 0, 0, 0)  # for callouts: left, top, right and bottom
     without: Focus | None = None  # a part that is left out, and keeps its room
     element: str = ""  # on a slide, the id of the element that it belongs to
 
@@ -54,11 +55,8 @@ class Panel:
     def camera(self) -> Camera:
         if self.subject:
             return Camera.fitting(self.subject, self.viewport)
-        return Camera.fitting(
-            self.scene.bounds,
-            self.viewport.grown(-4).grown(0, -self.margins[0]).padded(right=-self.margins[1]),
-            _LARGEST_SCALE,
-        )
+        room = self.viewport.grown(-4).grown(0, -self.margins[0]).padded(right=-self.margins[1])
+        return Camera.fitting(self.scene.bounds, room.padded(*(-side for side in self.cleared)), _LARGEST_SCALE)
 
     def overlay_at(self, time_s: float) -> Overlay:
         return self.playback.overlay(time_s, self.overlay) if self.playback else self.overlay

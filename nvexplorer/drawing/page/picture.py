@@ -7,6 +7,7 @@ from nvexplorer.analysis.facts.summary import coherent_regions
 from nvexplorer.document.look import Colouring, Detail, Look
 from nvexplorer.document.model import Document, View
 from nvexplorer.drawing.data.playback import DataPlayback
+from nvexplorer.drawing.diagram.callouts import shows_pinned
 from nvexplorer.drawing.diagram.overlay import Focus, Overlay, Region, RegionKind
 from nvexplorer.drawing.diagram.playback import Playback
 from nvexplorer.drawing.graphics.geometry import Box
@@ -16,6 +17,7 @@ from nvexplorer.drawing.layout.scene import Scene
 from nvexplorer.drawing.logical.scene import LogicalScene
 from nvexplorer.drawing.page import words
 from nvexplorer.drawing.page.page import SLIDE, Panel
+from nvexplorer.drawing.page.sayings import sayings
 from nvexplorer.drawing.physical.scene import PhysicalScene
 from nvexplorer.engine.outcome import Outcome
 from nvexplorer.hardware.topology import Topology
@@ -74,21 +76,24 @@ class Picture:
             panel = _zoomed(panel, self.look.zoomed_to)
         if panel.only or not (highlight := self.highlight):
             return [panel]
-        return [replace(panel, faded=True), replace(panel, only=highlight)]
+        hidden, notes = panel.without or Focus(), panel.scene.document.annotations
+        pinned = {n.id for n in notes if n.pins and shows_pinned(n, panel.scene.topology, hidden)}  # they go on top
+        under = replace(hidden, devices=hidden.devices | pinned) or None
+        return [
+            replace(panel, faded=True, without=under),
+            replace(panel, only=replace(highlight, devices=highlight.devices | pinned)),
+        ]
 
     def _scene_for(self, viewport: Box) -> Scene:
         """In a small frame the picture is simple, and its devices stand closer unless the user has placed anything."""
         scene, document = self.panel.scene, self.panel.scene.document
-        if (
-            isinstance(scene, LogicalScene | PhysicalScene)
-            and not self.panel.subject
-            and not scene.document.annotations
-        ):
+        has_notes = any(note.view is scene.view for note in document.annotations)
+        if isinstance(scene, LogicalScene | PhysicalScene) and not self.panel.subject and not has_notes:
             return replace(scene, frame=(viewport.width - 8, viewport.height - 8))
         if (viewport.width >= _SMALL_FRAME_PX and not scene.for_data) or self.panel.subject:
             return scene
         shares_bands = self.look.colouring is not Colouring.LOAD  # rings and jobs need a stroke each
-        is_placed = scene.view in document.positions or any(note.view is scene.view for note in document.annotations)
+        is_placed = scene.view in document.positions or has_notes
         detail = self.look.detail or (scene.detail if shares_bands else Detail.SIMPLE)
         return replace(scene, detail=detail, frame=None if is_placed else (viewport.width, viewport.height))
 
@@ -108,11 +113,13 @@ def make_picture(look: Look, document: Document, outcome: Outcome | None, marks:
         gpu, job, _ = _followed(look, topology, outcome)
         scene = LogicalScene.over(scene, outcome, job, look.ring or 0, gpu)
         outcome = scene.with_edges(outcome)
+    playback = _playback(look, topology, outcome) if outcome else None
+    said = sayings(scene, None, None) if look.concealed else sayings(scene, outcome, playback)
     panel = Panel(
         scene,
         Box(0, 0, *SLIDE),
-        _playback(look, topology, outcome) if outcome else None,
-        replace(marks or Overlay(), regions=_regions(look, topology)),
+        playback,
+        replace(marks or Overlay(), regions=_regions(look, topology), said=said),
         Box.spanning(*look.camera) if look.camera else None,
         without=_hidden(look, topology),
     )

@@ -15,6 +15,7 @@ from nvexplorer.drawing.page.heading import MARGIN, Heading, body_under, in_page
 from nvexplorer.drawing.page.narration import narration, narration_height
 from nvexplorer.drawing.page.page import Page, Panel
 from nvexplorer.drawing.page.picture import Picture
+from nvexplorer.drawing.page.room import with_room_for_callouts
 from nvexplorer.drawing.physical.miniature import miniature
 from nvexplorer.drawing.physical.scene import PhysicalScene
 from nvexplorer.drawing.physical.units import room_of
@@ -72,6 +73,7 @@ def diagram_page(
 
 def _with_room_for_labels(panels: list[Panel], style: Style, time_s: float) -> list[Panel]:
     """If some label finds no place, the diagram gives up a margin for it. Only a wide one can spare a side."""
+    panels = with_room_for_callouts(panels, style, time_s)
     first = panels[0]
     if first.subject or not (fewest := first.diagram(style, time_s).labels_left_out):
         return panels

@@ -8,8 +8,8 @@ from nvexplorer.drawing.diagram.playback import Playback
 from nvexplorer.drawing.graphics.geometry import Point
 from nvexplorer.drawing.graphics.shapes import DeviceRef, GroupRef, Ref, StackRef
 from nvexplorer.drawing.layout.bundles import Bundle
-from nvexplorer.drawing.logical.diagram import EdgeRef
 from nvexplorer.drawing.logical.marks import way_of
+from nvexplorer.drawing.logical.scene import EdgeRef
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.arrays import Floats
 from nvexplorer.support.units import counted, format_percent, format_rate

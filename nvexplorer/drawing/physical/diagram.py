@@ -10,9 +10,11 @@ import numpy as np
 from nvexplorer.drawing.diagram import annotations
 from nvexplorer.drawing.diagram.diagram import Diagram
 from nvexplorer.drawing.diagram.dots import DotPaths, Flow, dot_paths_of
+from nvexplorer.drawing.diagram.labels import Labels, clear_of
 from nvexplorer.drawing.diagram.overlay import Overlay
 from nvexplorer.drawing.diagram.strokes import DENSE_STROKES, LinkStrokes, stroke_shapes
-from nvexplorer.drawing.graphics.geometry import Box, line
+from nvexplorer.drawing.diagram.targets import Target
+from nvexplorer.drawing.graphics.geometry import Box, line, unit
 from nvexplorer.drawing.graphics.shapes import Curves, DeviceRef, GroupRef, Marks, Named, Polyline, Ref, Shape
 from nvexplorer.drawing.layout.scene import VisibleLevel
 from nvexplorer.drawing.physical.faults import down_in, notices
@@ -31,6 +33,7 @@ _MOST_WEIGHT = 4.0
 _EDGE_PX = 6.0  # words keep this far from the edge of a canvas; a page has margins of its own
 _FAULT_REACH = 0.6  # of the width: a fault is named even if that takes a long leader
 _MOST_AVOIDED = 800  # devices, by leaders
+_STRIPS = 12
 _CORE = 0.13  # a device's box lies this share inside the box round it, which overlaps its neighbours'
 
 
@@ -145,17 +148,39 @@ class PhysicalDiagram(Diagram):
     def devices(self) -> list[Shape]:
         if self.draft:
             return []
-        notes = [
-            note for note in self.scene.document.annotations if note.view is self.scene.view and self.shows(note.id)
-        ]
         return [
             Named(
                 "cards", [Named(DeviceRef(name), card) for (name, _), card in self._cards.items() if self.shows(name)]
             ),
             Named("marks", list(self._marks())),
             Named("labels", self._words),
-            Named("annotations", [annotations.annotation_shapes(note, self.camera, self.style) for note in notes]),
+            self.annotation_shapes,
         ]
+
+    def target_of(self, names: Sequence[str]) -> Target | None:
+        """In the foremost model that has them, or else the nearest group round them that shows."""
+        around = [(group.id,) for group in self.scene.topology.ancestors(names[0])]
+        for owners in (tuple(names), *around):
+            for exhibit in reversed(self.exhibits):
+                if (points := _corners_of(exhibit, *owners)).size:
+                    box, rim = Box.spanning(points.min(axis=0), points.max(axis=0)), Silhouette(points).outline
+                    anchors = np.linspace(rim[:-1], rim[1:], 5)[1:-1].reshape(-1, 2)
+                    return Target(
+                        box, anchors + 0.15 * unit(box.centre - anchors) * min(*box[2:], 40), owners in around
+                    )
+        return None
+
+    def room_for_callouts(self) -> Labels:
+        """The margin's own words choose first. A solid's outline is filled with strips, which the grid can hold."""
+        solids = [
+            strip
+            for _, sight, camera, _ in self.exhibits
+            for cloud in sight.geometry.clouds
+            for strip in _strips(Silhouette(camera.points(sight.flat(cloud))).outline)
+        ]
+        wires = [Curves(strokes.cubics, "", 2) for strokes in self._wires]
+        notes = [shape for _, shape in self._notes]
+        return clear_of([*wires, *self._words, *notes], self.viewport, [*solids, *(box for _, box in self._cards)])
 
     def dots(self, flow: Flow, still: bool = False) -> list[Marks]:
         return [arrowheads(paths, flow, self.style.theme) for paths in self.dot_paths] if still else super().dots(flow)
@@ -267,6 +292,14 @@ class PhysicalDiagram(Diagram):
         if tag.side is None:
             return theme.text if tag.owner in self.scene.way else theme.dim
         return ink_on(Face(tag.paint, tag.side, tag.side is Side.FRONT), dressed[1], theme)
+
+
+def _strips(outline: Floats) -> Iterator[Box]:
+    """Boxes that together cover a convex outline."""
+    points = np.linspace(outline[:-1], outline[1:], 2 * _STRIPS + 2).reshape(-1, 2)
+    for top, bottom in pairwise(np.linspace(points[:, 1].min(), points[:, 1].max(), _STRIPS + 1).tolist()):
+        if len(x := points[(points[:, 1] >= top) & (points[:, 1] <= bottom), 0]):
+            yield Box.spanning((x.min(), top), (x.max(), bottom))
 
 
 def _corners_of(exhibit: Exhibit, *names: str, solid: bool = True) -> Floats:

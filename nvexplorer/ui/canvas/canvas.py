@@ -25,12 +25,13 @@ from nvexplorer.drawing.graphics.shapes import NoteRef, Shape
 from nvexplorer.drawing.physical.scene import PhysicalScene
 from nvexplorer.painting.painter import paint
 from nvexplorer.ui.canvas import adding, placing, turning
+from nvexplorer.ui.canvas.annotating import Annotate, Lead
 from nvexplorer.ui.canvas.handles import HANDLE_PX, Handle, handle_shapes, handles
 from nvexplorer.ui.canvas.hover import Hover
 from nvexplorer.ui.canvas.linking import LinkTool
 from nvexplorer.ui.canvas.minimap import Minimap
 from nvexplorer.ui.canvas.renaming import Renamer, text_of
-from nvexplorer.ui.canvas.tools import Annotate, Marquee, Move, Pan, Tool
+from nvexplorer.ui.canvas.tools import Marquee, Move, Pan, Tool
 from nvexplorer.ui.state.context import Context
 from nvexplorer.ui.state.workspace import Selection
 from nvexplorer.ui.views.diagram_view import DiagramView
@@ -131,10 +132,10 @@ class Canvas(DiagramView):
             if not (hit and workspace.selection.covers(hit.selection)):
                 workspace.select(hit.selection if hit else Selection())
             self.menu_requested.emit(event.globalPosition().toPoint())
-        if isinstance(tool, Annotate) and (mode := self.mode):
+        if isinstance(tool, Annotate | Lead) and (mode := self.mode):
             self.set_mode("")
-            if mode == AnnotationKind.NOTE and self.context.workspace.selection.names:
-                self.renamer.begin(self.context.workspace.selection.names[0])
+            if mode in (AnnotationKind.NOTE, AnnotationKind.CALLOUT) and tool.added:
+                self.renamer.begin(tool.added)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         hit, groups = hit_at(self.diagram, *_at(event)), self.context.workspace.document.topology.group_by_id
@@ -231,6 +232,8 @@ class Canvas(DiagramView):
         if button is not Button.LeftButton or self._space:
             self._space = self._space and "used"
             return Pan(self, point)
+        if self.mode == AnnotationKind.CALLOUT:
+            return Lead(self, point)
         if self.mode and self.mode != LINKING:
             return Annotate(self, point, AnnotationKind(self.mode))
         hit, workspace = hit_at(self.diagram, *point), self.context.workspace

@@ -6,17 +6,19 @@ from functools import partial
 
 from nvexplorer.document.model import AnnotationKind
 from nvexplorer.drawing.diagram.overlay import Focus
-from nvexplorer.drawing.graphics.geometry import Box, Point, sample
+from nvexplorer.drawing.graphics.geometry import Box, Point, line, sample
 from nvexplorer.drawing.graphics.shapes import Anchor, Curves, Polyline, Rect, Shape
 from nvexplorer.drawing.graphics.style import MEDIUM
 from nvexplorer.drawing.logical.diagram import LogicalDiagram
 from nvexplorer.drawing.physical.diagram import PhysicalDiagram
+from nvexplorer.ui.canvas.annotating import Annotate, Lead
 from nvexplorer.ui.canvas.linking import LinkTool, link_handles
-from nvexplorer.ui.canvas.tools import Annotate, Bend, Tool
+from nvexplorer.ui.canvas.tools import Bend, Tool
 from nvexplorer.ui.views.diagram_view import DiagramView
-from nvexplorer.ui.views.hits import link_ends, screen_boxes
+from nvexplorer.ui.views.hits import ends_of, link_ends, note_boxes, screen_boxes
 
 HANDLE_PX = 5.0
+_STUB_PX = 26.0
 _MOST_TRACED, _MOST_OUTLINED = 60, 300
 
 
@@ -41,9 +43,15 @@ def handles(view: DiagramView, hovered: str | None) -> list[Handle]:
             shown.append(Handle(point, partial(LinkTool, view, source=kept, moving=(index, end))))
         shown += _bend_handles(view, index)
     for note in document.annotations:
-        if selection.names == (note.id,) and note.view is diagram.scene.view:
-            resize = partial(Annotate, view, kind=note.kind, existing=note)
-            shown += [Handle(diagram.camera.point(*corner), resize) for corner in (note.start, note.end)]
+        if selection.names == (note.id,) and (box := note_boxes(diagram).get(note.id)):
+            first, last = ends_of(diagram, note)
+            if note.kind is not AnnotationKind.CALLOUT:
+                resize = partial(Annotate, view, kind=note.kind, existing=note)
+                shown += [Handle(first, resize), Handle(last, resize)]
+            if note.kind in (AnnotationKind.CALLOUT, AnnotationKind.NOTE):  # a note's leader waits under it
+                shown.append(
+                    Handle(last if note.pin else (box.x, box.bottom + _STUB_PX), partial(Lead, view, note=note))
+                )
     if can_rewire and hovered in document.topology.index and (box := screen_boxes(diagram).get(hovered)):
         shown += [Handle(point, partial(LinkTool, view, source=hovered)) for point in link_handles(box)]
     return shown
@@ -98,6 +106,10 @@ def handle_shapes(view: DiagramView, shown: list[Handle]) -> list[Shape]:
                 1.0 if len(selection.names) > 40 else 1.6,
             )
         )
+    for note in document.annotations:
+        if selection.names == (note.id,) and note.kind is AnnotationKind.NOTE and note.id in boxes:
+            x, y = boxes[note.id].x, boxes[note.id].bottom
+            shapes.append(Curves(line((x, y), (x, y + _STUB_PX))[None], theme.text, 1.6))
     size = 2 * HANDLE_PX
     return shapes + [
         Rect(Box.centred(*h.point, size, size), HANDLE_PX, theme.background, theme.text, 1.6) for h in shown

@@ -13,6 +13,7 @@ from nvexplorer.ui.views.diagram_view import DiagramView
 from nvexplorer.ui.views.hits import Hit, hit_at
 
 _REST_MS = 220  # a pointer that is only passing must not make the diagram flicker
+PIN_KEY = "Shift+Q"
 _TIP_OFFSET_PX = 18
 _TIP_TEXT_PX, _WIDEST_TIP_PX = 12, 520
 
@@ -32,6 +33,11 @@ class Hover(QObject):
         self._context.clock.ticked.connect(self._write)
         self._context.workspace.changed.connect(self.end)
         view.camera_changed.connect(self.end)
+
+    @property
+    def hit(self) -> Hit | None:
+        """What the card is about."""
+        return self._hit
 
     def move(self, point: Point) -> None:
         self._point = point
@@ -73,6 +79,7 @@ class Hover(QObject):
             if self._hit and not text:
                 playback = None if context.display.look.concealed else context.display.playback
                 text = tip_text(context.workspace.document.topology, self._hit.thing, playback, context.clock.time_s)
+                text += f"\n{PIN_KEY} pins this card" * bool(text)
             text = text or self.tip.text()  # a parcel that has moved on can still be read about
             width = min(_WIDEST_TIP_PX, self._view.width() - 4 * _TIP_OFFSET_PX)
             wrap = partial(context.preferences.style.wrapped, size=_TIP_TEXT_PX, width=width, most_lines=4)

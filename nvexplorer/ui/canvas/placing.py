@@ -25,7 +25,9 @@ def movable(scene: Scene, names: Collection[str]) -> dict[str, tuple[Box, float]
         names = [name for name in names if any(note.id == name for note in scene.document.annotations)]
     wanted = set(names)
     things = {
-        note.id: (Box.spanning(note.start, note.end), 1.0) for note in scene.document.annotations if note.id in wanted
+        note.id: (Box.spanning(note.start, note.end), 1.0)
+        for note in scene.document.annotations
+        if note.id in wanted and note.view
     }
     wanted |= {device for name in names for device in scene.topology.devices_in(name)}
     for level, scale in levels_of(scene, names):
@@ -65,7 +67,8 @@ def snapped(value: float) -> float:
 def clear_shift(scene: Scene, centres: Box) -> float:
     """How far to the right some devices must go, given the span of their centres, to cover nothing."""
     room = centres.grown(110, 70)
-    taken = [*scene.level.boxes.values(), *(Box.spanning(note.start, note.end) for note in scene.document.annotations)]
+    notes = (note for note in scene.document.annotations if note.view)
+    taken = [*scene.level.boxes.values(), *(Box.spanning(note.start, note.end) for note in notes)]
     return next(
         shift
         for shift in count(0.0, 4 * GRID)

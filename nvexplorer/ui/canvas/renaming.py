@@ -41,8 +41,7 @@ def _with_text(name: str, style: Style, document: Document, text: str) -> Docume
     if text == note.text:
         return document
     box = Box.spanning(note.start, note.end)
-    bottom = box.top + note_height(text, box.width, style)
-    if note.kind is AnnotationKind.NOTE and bottom > box.bottom:
+    if note.kind is AnnotationKind.NOTE and (bottom := box.top + note_height(text, box.width, style)) > box.bottom:
         note = structs.replace(note, start=(box.left, box.top), end=(box.right, bottom))
     text = " ".join(text.splitlines()) if note.kind is AnnotationKind.ARROW else text
     return edits.update_annotation(document, structs.replace(note, text=text))
@@ -81,7 +80,8 @@ class Renamer(QTextEdit):
         self._name, self._has_lines = "", note is not None and note.kind is not AnnotationKind.ARROW
         area = Box.centred(box.x, box.y if box.height < 160 else box.top + 18, min(max(box.width + 20, 150), 420), 32)
         if self._has_lines and viewport.encloses(box):
-            area = box._replace(width=max(box.width, 150))
+            width = min(max(box.width, 280 if note and note.pin else 150), viewport.width)
+            area = box._replace(left=min(box.left, viewport.right - width), width=width)
         self.setGeometry(*map(round, area))
         self.show()
         self.setPlainText(text_of(document, name))

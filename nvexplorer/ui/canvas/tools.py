@@ -1,14 +1,14 @@
 """Each gesture is an object. It is made on a press, follows the pointer, and is then released or cancelled."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-from msgspec import structs
 from PySide6.QtCore import Qt
 
 from nvexplorer.document import edits
-from nvexplorer.document.model import Annotation, AnnotationKind, Document
-from nvexplorer.drawing.diagram.annotations import annotation_shapes
+from nvexplorer.document.model import Annotation, Document
+from nvexplorer.drawing.diagram.callouts import Pinned
 from nvexplorer.drawing.diagram.overlay import Focus
 from nvexplorer.drawing.graphics.geometry import Box, Point, line
 from nvexplorer.drawing.graphics.shapes import Curves, Rect, Shape
@@ -20,7 +20,6 @@ from nvexplorer.ui.views.diagram_view import DiagramView
 from nvexplorer.ui.views.hits import screen_boxes
 
 _GUIDE_REACH_PX = 6.0
-_DEFAULT_SIZES = {AnnotationKind.NOTE: (280, 84), AnnotationKind.ARROW: (160, 0), AnnotationKind.HIGHLIGHT: (260, 170)}
 
 
 class Tool:
@@ -90,9 +89,15 @@ class Move(Tool):
         super().__init__(view, start)
         self._scene, self._on_click = self.context.display.scene, on_click
         names = self.context.workspace.selection.names
-        self._drag = Drag(self._scene, names)
+        self._drag, self._pinned = Drag(self._scene, names), view.diagram.pinned
         devices = frozenset(self.context.workspace.selected_devices)
-        self._part = Focus(devices | frozenset(names), Focus.on(self._scene.topology, devices).links)
+        self._chosen = {
+            name: pinned
+            for name, pinned in self._pinned.items()
+            if name in names and pinned.words and devices.isdisjoint(self._devices_under(pinned.note))
+        }
+        following = {name for name, each in self._pinned.items() if devices & self._devices_under(each.note)}
+        self._part = Focus(devices.union(names, following), Focus.on(self._scene.topology, devices).links)
         self._to_units = view.camera.inverse()
         self._handle, self._origin = self._to_units.box(handle), self._to_units.point(*start)
         still = [box for boxes in view.diagram.boxes for name, box in boxes.items() if name not in self._part.devices]
@@ -101,7 +106,7 @@ class Move(Tool):
         self._offset: Point | None = None
 
     def move(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        if not self._drag.things:
+        if not self._drag.things and not self._chosen:
             return
         offset = np.subtract(self.view.camera.inverse().point(*point), self._origin)
         self._guides = []
@@ -110,14 +115,20 @@ class Move(Tool):
         if modifiers & Qt.KeyboardModifier.ShiftModifier:
             offset[np.abs(offset).argmin()] = 0
         self._offset = right, down = float(offset[0]), float(offset[1])
-        self.view.show_drag(replace(self._scene, document=self._drag.over(right, down)), self._part)
+        document = self._with_callouts(self._drag.over(right, down), self._pinned)  # none looks for a new place yet
+        self.view.show_drag(replace(self._scene, document=document), self._part)
 
     def release(self) -> None:
         if offset := self._offset:
-            self.context.workspace.edit("Move", lambda _: self._drag.dropped(*offset))
+            self.context.workspace.edit(
+                "Move", lambda _: self._with_callouts(self._drag.dropped(*offset), self._chosen)
+            )
         elif self.dragged:
+            is_pinned = self._pinned.keys() >= set(self.context.workspace.selection.names)
             self.context.workspace.announced.emit(
-                "This view places things itself. Switch to the fabric view to move them."
+                "This arrow is pinned. Drag one of its ends."
+                if is_pinned
+                else "This view places things itself. Switch to the fabric view to move them."
             )
         else:
             self.context.workspace.select(self._on_click)
@@ -139,6 +150,18 @@ class Move(Tool):
             box = self.view.camera.box(self._handle.at(*np.add(self._handle.centre, self._offset)))
             shapes += style.pill(words, box.x, box.top - 22, style.theme.accent)
         return shapes
+
+    def _devices_under(self, note: Annotation) -> set[str]:
+        return {device for pin in note.pins for name in pin.names for device in self._scene.topology.devices_in(name)}
+
+    def _with_callouts(self, document: Document, fixed: Mapping[str, Pinned]) -> Document:
+        """With some callouts fixed where they lie, or where they have been dragged to."""
+        for name, pinned in fixed.items():
+            if pinned.words:
+                x, y = pinned.target.offset_to(*pinned.box.centre, self._to_units.inverse())
+                right, down = self._offset if self._offset and name in self._chosen else (0, 0)
+                document = edits.place_callout(document, name, self._scene.view, (x + right, y + down))
+        return document
 
     def _pull(self, box: Box, axis: int) -> float:
         """How far a box must go along an axis to line up with a near neighbour's centre, or else with the grid."""
@@ -181,45 +204,3 @@ class Bend(Tool):
     def _bent(self, document: Document) -> Document:
         (x, y), view = self._to_units.point(*self.point), self._scene.view
         return replace(edits.bend(document, view, [self._index], (x - self._halfway.x, y - self._halfway.y)), view=view)
-
-
-class Annotate(Tool):
-    """Draws a new annotation, or drags the end of one that exists."""
-
-    cursor = Qt.CursorShape.CrossCursor
-
-    def __init__(
-        self, view: DiagramView, start: Point, kind: AnnotationKind, existing: Annotation | None = None
-    ) -> None:
-        super().__init__(view, start)
-        at = view.camera.inverse().point(*start)
-        width, height = _DEFAULT_SIZES[kind]
-        self._note = existing or Annotation(
-            "", kind, view.context.display.scene.view, at, (at[0] + width, at[1] + height)
-        )
-        self._moves_start = existing is not None and np.hypot(*np.subtract(existing.start, at)) < np.hypot(
-            *np.subtract(existing.end, at)
-        )
-
-    def move(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        x, y = self.view.camera.inverse().point(*point)
-        self._note = structs.replace(self._note, **{"start" if self._moves_start else "end": (round(x), round(y))})
-
-    def release(self) -> None:
-        note, workspace = self._note, self.context.workspace
-        self.view.is_fitted = False
-        if note.id:
-            workspace.edit(f"Resize {note.kind}", lambda document: edits.update_annotation(document, note))
-            return
-        text = "Note" if note.kind is AnnotationKind.NOTE else ""
-
-        def add(document: Document) -> Document:
-            return replace(
-                edits.add_annotation(document, note.kind, note.view, note.start, note.end, text)[0], view=note.view
-            )
-
-        if workspace.edit(f"Add {note.kind}", add):
-            workspace.select(Selection((workspace.document.annotations[-1].id,)))
-
-    def shapes(self) -> list[Shape]:
-        return [annotation_shapes(self._note, self.view.camera, self.context.preferences.style)]

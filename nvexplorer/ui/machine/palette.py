@@ -27,7 +27,7 @@ from nvexplorer.ui.machine.definitions import define_link_type, define_part
 _KEY, _WORDS = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _ICON = Box(0, 0, 30, 22)
 _COMMON = ("h100", "nvswitch-gen3", "xeon-sapphire", "pcie5-switch", "nic-ndr", "ndr-switch")
-_MODES = (LINKING, *list(AnnotationKind)[:3])
+_MODES = (LINKING, *AnnotationKind)
 
 
 class Palette(QWidget):

@@ -7,11 +7,13 @@ from functools import partial
 from nvexplorer.document import edits
 from nvexplorer.document.model import AnnotationKind, Document, View
 from nvexplorer.drawing.graphics.geometry import Box
+from nvexplorer.drawing.page.sayings import CARD
 from nvexplorer.ui.canvas import placing
+from nvexplorer.ui.canvas.annotating import Annotate, add_callout, selected_pin
 from nvexplorer.ui.canvas.canvas import Canvas
+from nvexplorer.ui.canvas.hover import PIN_KEY
 from nvexplorer.ui.canvas.rewiring import rewire
 from nvexplorer.ui.canvas.spacing import untangled
-from nvexplorer.ui.canvas.tools import Annotate
 from nvexplorer.ui.kit.commands import Commands
 from nvexplorer.ui.state.workspace import Selection
 
@@ -87,7 +89,7 @@ def add_arrange_commands(commands: Commands, canvas: Canvas) -> None:
         "Tidy Layout",
         tidy,
         "Ctrl+T",
-        enabled=lambda: context.display.scene.view in {*workspace.document.positions, *workspace.document.bends},
+        enabled=lambda: edits.tidy(workspace.document, context.display.scene.view) != workspace.document,
     )
     add(
         "straighten",
@@ -98,8 +100,10 @@ def add_arrange_commands(commands: Commands, canvas: Canvas) -> None:
     snaps = partial(preferences.flag, "snap_to_grid", True)
     add("snap_to_grid", "Snap to Grid", lambda: preferences.set("snap_to_grid", not snaps()), checked=snaps)
     commands.separate("arrange")
-    for kind, key in zip(AnnotationKind, "NAH", strict=False):
+    for kind, key in zip((AnnotationKind.NOTE, AnnotationKind.ARROW, AnnotationKind.HIGHLIGHT), "NAH", strict=True):
         add(f"add_{kind}", f"Add {kind.title()}", partial(_annotate, canvas, kind), key)
+    add("add_callout", "Add Callout", partial(_call_out, canvas), "Q")
+    add("pin_card", "Pin Card", partial(_pin_card, canvas), PIN_KEY)
 
 
 def _annotate(canvas: Canvas, kind: AnnotationKind) -> None:
@@ -108,6 +112,24 @@ def _annotate(canvas: Canvas, kind: AnnotationKind) -> None:
         canvas.set_mode(kind)
     else:
         Annotate(canvas, canvas.viewport.centre, kind).release()
+
+
+def _call_out(canvas: Canvas) -> None:
+    """On the selection, or else on what is clicked next."""
+    if not (pin := selected_pin(canvas)):
+        canvas.set_mode(AnnotationKind.CALLOUT)
+        canvas.context.workspace.announced.emit("Click the device, link or group that the callout is about.")
+    elif name := add_callout(canvas, pin):
+        canvas.renamer.begin(name)
+
+
+def _pin_card(canvas: Canvas) -> None:
+    """The card that shows, or else that of the selection."""
+    hit, workspace = canvas.hover.hit, canvas.context.workspace
+    if pin := hit.pin(workspace.document.topology) if hit else selected_pin(canvas):
+        add_callout(canvas, pin, CARD)
+    else:
+        workspace.announced.emit("Point at a device, link or group, or select one, to pin its card.")
 
 
 def _arrange(canvas: Canvas, label: str, arranger: Arranger) -> None:

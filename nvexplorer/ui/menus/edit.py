@@ -130,7 +130,7 @@ class EditCommands:
             added.extend(ids)
             centres = pasted.positions.get(scene.view, {})
             spots = [centres[name] for name in ids if name in centres]
-            spots += [note.start for note in pasted.annotations if note.id in ids]
+            spots += [note.start for note in pasted.annotations if note.id in ids and note.view]
             if not spots:
                 return pasted
             span = Box.around(Box(x, y, 0, 0) for x, y in spots)
@@ -172,7 +172,7 @@ class EditCommands:
             for name in level.boxes
             for member in (containers[name].members if name in containers and containers[name].is_bay else (name,))
         ]
-        notes = [note.id for note in self._workspace.document.annotations if note.view is level.view]
+        notes = [note.id for note in self._workspace.document.annotations if note.view in (level.view, None)]
         return [*sorted(names, key=lambda name: topology.index.get(name, -1)), *level.outlines, *notes]
 
     def _select_all(self) -> None:

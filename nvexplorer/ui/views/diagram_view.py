@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt, QTimer, QVariantAnimation, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from nvexplorer.document.model import View
+from nvexplorer.document.model import AnnotationKind, View
 from nvexplorer.drawing.diagram.diagram import Diagram, Moving
 from nvexplorer.drawing.diagram.overlay import Focus, Overlay
 from nvexplorer.drawing.graphics.geometry import Box, Camera, eased
@@ -23,6 +23,7 @@ from nvexplorer.ui.state.context import Context
 from nvexplorer.ui.views.surface import Surface
 
 _MARGIN_PX = 22
+_CALLOUT_SHARE = 0.13  # of the height, kept free above and below for callouts
 _LARGEST_FIT = 1.15
 _ZOOM_RANGE = (0.04, 600.0)
 _REST_MS = 140  # the camera counts as at rest after this long
@@ -86,7 +87,9 @@ class DiagramView(QWidget):
 
     @property
     def fitted_camera(self) -> Camera:
-        return Camera.fitting(self._scene.bounds, self.viewport.grown(-_MARGIN_PX), _LARGEST_FIT)
+        has_callouts = any(note.kind is AnnotationKind.CALLOUT for note in self._scene.document.annotations)
+        room = self.viewport.grown(-_MARGIN_PX, -_MARGIN_PX - has_callouts * _CALLOUT_SHARE * self.height())
+        return Camera.fitting(self._scene.bounds, room, _LARGEST_FIT)
 
     @property
     def is_morphing(self) -> bool:

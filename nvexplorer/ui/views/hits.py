@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nvexplorer.document.model import AnnotationKind
+from nvexplorer.document.model import Annotation, AnnotationKind, Pin
 from nvexplorer.drawing.diagram.diagram import Diagram
 from nvexplorer.drawing.graphics.geometry import Box, Point
 from nvexplorer.drawing.graphics.shapes import DeviceRef, GroupRef, LinkRef, NoteRef, Ref, StackRef
 from nvexplorer.drawing.layout.bundles import Bundle
-from nvexplorer.drawing.logical.diagram import EdgeRef, LogicalDiagram
+from nvexplorer.drawing.logical.diagram import LogicalDiagram
+from nvexplorer.drawing.logical.scene import EdgeRef
 from nvexplorer.drawing.page.tips import Thing
 from nvexplorer.drawing.physical.diagram import PhysicalDiagram
+from nvexplorer.hardware.topology import Topology
 from nvexplorer.ui.state.workspace import Selection
 
 REACH_PX = 5.0
@@ -36,6 +38,22 @@ class Hit:
     def thing(self) -> Thing:
         return self.edge or self.bundle or self.ref
 
+    def pin(self, topology: Topology) -> Pin | None:
+        """What an annotation that is dropped here points at. An end that only the layout knows is its devices."""
+        if self.edge:
+            a, b = self.edge.figure.ends_of(self.edge.edge)
+            return Pin((a,), (b,))
+        if bundle := self.bundle:
+            ends = topology.ends[list(bundle.links)].tolist()
+            pairs = [pair[::-1] if lane % 2 else pair for pair, lane in zip(ends, bundle.lanes, strict=True)]
+            on, to = (
+                (name,) if _is_known(topology, name) else tuple(topology.devices[n].id for n in sorted(set(numbers)))
+                for name, numbers in zip((bundle.a, bundle.b), zip(*pairs, strict=True), strict=True)
+            )
+            return Pin(on, to)
+        names = tuple(name for name in self.selection.names if _is_known(topology, name))
+        return Pin(names) if names else None
+
     @property
     def selection(self) -> Selection:
         if isinstance(self.ref, StackRef):
@@ -45,17 +63,20 @@ class Hit:
 
 def hit_at(diagram: Diagram, x: float, y: float) -> Hit | None:
     """A group is hit on its rim or title only, so that a drag inside it can select."""
-    for note in reversed(diagram.scene.document.annotations):
-        if note.view is diagram.scene.view:
-            start, end = diagram.camera.point(*note.start), diagram.camera.point(*note.end)
-            box = Box.spanning(start, end)
-            inside = box.grown(REACH_PX).holds(x, y)
-            if note.kind is AnnotationKind.ARROW:
-                inside &= bool(np.hypot(*(np.linspace(start, end, 200) - (x, y)).T).min() < 2 * REACH_PX)
-            elif note.kind is AnnotationKind.HIGHLIGHT:
-                inside &= not box.grown(-REACH_PX).holds(x, y)
-            if inside:
-                return Hit(NoteRef(note.id), box)
+    for name, box in reversed(note_boxes(diagram).items()):
+        note = next(note for note in diagram.scene.document.annotations if note.id == name)
+        inside = box.grown(REACH_PX).holds(x, y)
+        if note.kind is AnnotationKind.ARROW:
+            inside &= bool(np.hypot(*(np.linspace(*ends_of(diagram, note), 200) - (x, y)).T).min() < 2 * REACH_PX)
+        elif note.kind is AnnotationKind.HIGHLIGHT:
+            inside &= not box.grown(-REACH_PX).holds(x, y)
+        if inside:
+            return Hit(NoteRef(name), box)
+    return hardware_at(diagram, x, y)
+
+
+def hardware_at(diagram: Diagram, x: float, y: float) -> Hit | None:
+    """As `hit_at`, under any annotations."""
     if isinstance(diagram, PhysicalDiagram):
         return _physical_hit(diagram, x, y)
     if hit := box_at(diagram, x, y):
@@ -97,7 +118,7 @@ def box_at(diagram: Diagram, x: float, y: float, margin: float = 0.0) -> Hit | N
     topology = diagram.scene.topology
     for boxes in reversed(diagram.boxes):
         for name, box in reversed(boxes.items()):
-            if box.grown(margin).holds(x, y) and (name in topology.index or name in topology.group_by_id):
+            if box.grown(margin).holds(x, y) and _is_known(topology, name):
                 return Hit(DeviceRef(name) if name in topology.index else GroupRef(name), box)
     return None
 
@@ -112,8 +133,22 @@ def screen_boxes(diagram: Diagram) -> dict[str, Box]:
     in_view = {name: box for name, box, _ in _open_groups(diagram)}
     for boxes in diagram.owned if isinstance(diagram, PhysicalDiagram) else diagram.boxes:
         in_view |= boxes
+    return in_view | note_boxes(diagram)
+
+
+def note_boxes(diagram: Diagram) -> dict[str, Box]:
+    """The annotations of this view, and the pinned ones that show, from the lowest up."""
     notes = (note for note in diagram.scene.document.annotations if note.view is diagram.scene.view)
-    return in_view | {note.id: diagram.camera.box(Box.spanning(note.start, note.end)) for note in notes}
+    boxes = {note.id: Box.spanning(*ends_of(diagram, note)) for note in notes}
+    return boxes | {name: pinned.box for name, pinned in diagram.pinned.items()}
+
+
+def ends_of(diagram: Diagram, note: Annotation) -> tuple[Point, Point]:
+    """The corners of a note or highlight, or the start and tip of an arrow or a callout's leader."""
+    if note.pins:
+        start, end = diagram.pinned[note.id].leader.tolist()
+        return tuple(start), tuple(end)
+    return diagram.camera.point(*note.start), diagram.camera.point(*note.end)
 
 
 def link_ends(diagram: Diagram, index: int) -> dict[str, Point]:
@@ -127,6 +162,10 @@ def link_ends(diagram: Diagram, index: int) -> dict[str, Point]:
             clear = points[~boxes[link.a].grown(12).covered(points) & ~boxes[link.b].grown(12).covered(points)].tolist()
             return {bundle.a: tuple(clear[0]), bundle.b: tuple(clear[-1])} if clear else {}
     return {}
+
+
+def _is_known(topology: Topology, name: str) -> bool:
+    return name in topology.index or name in topology.group_by_id
 
 
 def _open_groups(diagram: Diagram) -> Iterator[tuple[str, Box, Box]]:

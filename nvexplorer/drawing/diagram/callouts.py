@@ -30,7 +30,7 @@ _STAND_OFF_EMS = 0.5  # beyond a label's own margin, so that the leader can be s
 _ARROW_PX = (36.0, 900.0)
 _UNBROKEN = re.compile(r"(?<=\d) (?=[%×]|\w{1,3}/s|[kKMGT]i?B\b|[µmn]?s\b)|(?<=[A-Za-z]) (?=\d+\b(?![.,]\d| ?[%×]))")
 _HIDING = 6  # the crowding of a card that lies on something
-_MOST_LINES = 1_000
+_MOST_PARAGRAPHS, _MOST_LINES = 16, 1_000
 
 
 class Words(NamedTuple):
@@ -201,6 +201,7 @@ def _whole(text: str, style: Style, viewport: Box) -> Words:
 def _wrapped(text: str, size: float, ems: float, style: Style) -> Words:
     """Of several paragraphs, the first is the heading."""
     paragraphs = _UNBROKEN.sub("\xa0", text).strip().splitlines() or [""]
+    paragraphs[_MOST_PARAGRAPHS:] = filter(None, [" ".join(paragraphs[_MOST_PARAGRAPHS:])])  # the rest run on
     weights = [SEMIBOLD, *[400] * len(paragraphs)] if paragraphs[1:] else [MEDIUM]
     lines = [
         (line, weight)

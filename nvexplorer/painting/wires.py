@@ -17,6 +17,7 @@ _MOST_WIDE, _MOST_HAIRLINES = 28, 360
 
 def paint_wires(painter: QPainter, wires: Sequence[Polyline]) -> None:
     """All have the same number of points."""
+    wires = [wire for wire in wires if wire.opacity]
     if len(wires) <= _MOST_WIDE:
         return paint(painter, wires)
     density, most = painter.deviceTransform().m11(), max(_MOST_HAIRLINES // len(wires), 1)

@@ -23,7 +23,8 @@ class Zoom:
 
     duration_s = 1.3
 
-    def __init__(self, old: End, new: End, onward: Camera) -> None:
+    def __init__(self, old: End, new: End, onward: Camera, redraws: bool) -> None:
+        self._is_redrawn = [redraws and _is_sparse(end.diagram) for end in (old, new)]
         self._ends, self._onward = (old, new), onward
         self._close = int(onward.scale >= 1)
         self._bodies = [end.diagram.bodies for end in self._ends]
@@ -36,19 +37,19 @@ class Zoom:
         nearness = share if close else 1 - share
         blown_up = (shifts[far].scale - _SHARP_UP_TO) / (_GONE_AT - _SHARP_UP_TO)
         far_opacity = eased((1 - nearness) / 0.6)
-        far_opacity *= 1 if _is_sparse(self._ends[far].diagram) else 1 - eased(blown_up)
+        far_opacity *= 1 if self._is_redrawn[far] else 1 - eased(blown_up)
         behind = self._seen(far, shifts[far], clip, far_opacity)
         if isinstance(self._ends[close].diagram, PhysicalDiagram):  # it sinks into its place, or rises out of it
             front = self._seen(close, shifts[close], clip, eased(nearness / 0.25))
             return [behind[0], replace(front[0], background="", box=self._ends[close].box.grown(1))], []
-        is_whole = _is_sparse(self._ends[close].diagram)  # an image ends at its edge, which must not come into view
+        is_whole = self._is_redrawn[close]  # an image ends at its edge, which must not come into view
         front = self._seen(close, shifts[close], clip, eased(nearness / 0.2) if is_whole else 1 - far_opacity**3)
         return [front[0], behind[0]], [behind[1], front[1]]
 
     def _seen(self, index: int, shift: Camera, clip: Box, opacity: float) -> tuple[Layer, Layer]:
         """The links and the bodies of one end. A small part of a machine is drawn anew, so it is sharp and whole."""
         end = self._ends[index]
-        if opacity and _is_sparse(end.diagram):
+        if opacity and self._is_redrawn[index]:
             now = replace(end.diagram, camera=end.diagram.camera.then(shift), viewport=clip, clipped=False)
             return Layer(now.links, None, opacity, UNMOVED, clip), Layer(now.bodies, None, opacity, UNMOVED, clip)
         bodies = Layer(self._bodies[index], end.box, opacity, shift, clip)

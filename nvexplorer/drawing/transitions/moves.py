@@ -68,13 +68,14 @@ class Travel:
 Move = Blend | Fade | Travel
 
 
-def move_between(old: End, new: End) -> Move:
+def move_between(old: End, new: End, redraws: bool = True) -> Move:
+    """Without `redraws`, no move draws a whole diagram anew for each frame, so it is small enough to record."""
     before, after = old.diagram, new.diagram
     if before.style.theme.background != after.style.theme.background:
         return Fade(old, new)
     if stand_alike(before, after) and old.camera == new.camera:
         return Blend(old, new)
-    motion = _physical_motion(old, new) or _zoom(old, new)
+    motion = _physical_motion(old, new, redraws) or _zoom(old, new, redraws)
     if motion is None and not (before.clipped or after.clipped) and (glide := Glide(old, new)).is_clean:
         motion = glide
     return Travel(old, new, motion) if motion else Fade(old, new)
@@ -85,7 +86,7 @@ def stand_alike(old: Diagram, new: Diagram) -> bool:
     return type(old) is type(new) and old.viewport == new.viewport and old.boxes == new.boxes
 
 
-def _physical_motion(old: End, new: End) -> Motion | None:
+def _physical_motion(old: End, new: End, redraws: bool) -> Motion | None:
     before, after = old.diagram, new.diagram
     if not (isinstance(before, PhysicalDiagram) and isinstance(after, PhysicalDiagram)):
         return None
@@ -93,18 +94,20 @@ def _physical_motion(old: End, new: End) -> Motion | None:
     if here.topology.index != there.topology.index:
         return None
     if (here.way, here.alone) == (there.way, there.alone):
-        return Turn(before, after) if here.turn != there.turn else _zoom(old, new)
+        if here.turn == there.turn:
+            return _zoom(old, new, redraws)
+        return Turn(before, after) if redraws else Approach(before, after, old.shift)
     for close, far in ((old, new), (new, old)):
         assert isinstance(close.diagram, PhysicalDiagram) and isinstance(far.diagram, PhysicalDiagram)
         inner, outer = close.diagram.scene, far.diagram.scene
         is_within = inner.alone and inner.way[: len(outer.way)] == outer.way and (outer.alone or not outer.way)
         if is_within and (place := outer.locate(inner.way[-1])) and (whole := inner.locate(inner.way[-1])):
             outwards = Camera.fitting(close.camera.box(whole), far.camera.box(place))
-            return Zoom(old, new, outwards if close is old else outwards.inverse())
+            return Zoom(old, new, outwards if close is old else outwards.inverse(), redraws)
     return Approach(before, after, old.shift)
 
 
-def _zoom(old: End, new: End) -> Motion | None:
+def _zoom(old: End, new: End, redraws: bool) -> Motion | None:
     """If only the camera differs, and one diagram is a region of the other."""
     before, after = old.diagram, new.diagram
     if type(before) is not type(after) or not (before.clipped or after.clipped):
@@ -113,4 +116,4 @@ def _zoom(old: End, new: End) -> Motion | None:
         return None
     if not isinstance(before, PhysicalDiagram) and before.scene.level.boxes != after.scene.level.boxes:
         return None
-    return Zoom(old, new, old.camera.inverse().then(new.camera))
+    return Zoom(old, new, old.camera.inverse().then(new.camera), redraws)

@@ -24,12 +24,13 @@ class PageChange:
         new: Page,
         new_time_s: float,
         diagrams: tuple[Sequence[Diagram], Sequence[Diagram]] | None = None,
+        redraws: bool = True,
     ) -> None:
         self._old, self._new = old, new
         before = _ends(old, old_time_s, diagrams[0] if diagrams else None)
         self._after = after = _ends(new, new_time_s, diagrams[1] if diagrams else None)
         pairs = _pairs(before, after)
-        moves = {later: move_between(before[earlier], after[later]) for later, earlier in pairs.items()}
+        moves = {later: move_between(before[earlier], after[later], redraws) for later, earlier in pairs.items()}
         travels = {later: move for later, move in moves.items() if isinstance(move, Travel)}
         busy = [Box.around([before[pairs[n]].ink, after[n].ink]) for n in travels]
         late_s = max((move.duration_s - IN_S for move in travels.values()), default=OUT_S)

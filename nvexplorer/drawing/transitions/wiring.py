@@ -69,17 +69,17 @@ class Wiring:
         self._folds = folds
 
     def at(self, share: float, boxes: Floats) -> list[Polyline]:
-        """Those that both sides have come last."""
+        """Those that both sides have come last. Each keeps its place in the list, even when it has faded."""
         return [*self._fading(0, share, boxes), *self._fading(1, 1 - share, boxes), *self._morphing(share, boxes)]
 
     def _fading(self, index: int, away: float, boxes: Floats) -> list[Polyline]:
         """Under folding edges the wiring looks idle, so that they stand out."""
         carried, paled = self._alone[index], round(eased(away * 30), 1) * (self._folds and index != self._folding)
         opacities = {limit: 1 - eased(away / limit) ** 2 for limit in set(self._gone_by[index])}
+        left = [opacities[limit] * (opacities[limit] > 0.04) for limit in self._gone_by[index]]
         return [
             Polyline(points, mix(wire.colour, self._idle, paled), wire.width, opacity=round(wire.opacity * opacity, 2))
-            for wire, points, limit in zip(carried.wires, carried.points(boxes), self._gone_by[index], strict=True)
-            if (opacity := opacities[limit]) > 0.04
+            for wire, points, opacity in zip(carried.wires, carried.points(boxes), left, strict=True)
         ]
 
     def _morphing(self, share: float, boxes: Floats) -> list[Polyline]:

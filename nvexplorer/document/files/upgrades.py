@@ -45,6 +45,9 @@ def _slide_of_version_2(slide: JsonObject) -> JsonObject:
     for key in ("title", "caption", "eyebrow"):
         if isinstance(text := slide.get(key), str):
             slide = {**slide, key: escaped(" ".join(text.splitlines()))}
+    for key in ("title", "caption", "eyebrow", "notes"):  # `{links}` was the most, even under a fault
+        if isinstance(text := slide.get(key), str) and "fewest_links" in text:
+            slide = {**slide, key: text.replace("{links}", "{most_links}")}
     if not isinstance(look := slide.get("look"), dict) or not isinstance(look.get("cover"), bool):
         return slide
     layout = {"layout": "title"} if look["cover"] and not (slide.get("chart") or slide.get("rivals")) else {}

@@ -56,7 +56,28 @@ def subtitle(document: Document) -> str:
     if _wiring_is_unknown(document):
         return "The text does not tell how NVLink is wired, so only PCIe carries traffic here."
     text = summary(document.topology)
-    return f"As built: {text[:1].lower()}{text[1:]}" if document.survey and has_faults(document.topology) else text
+    if not (text and has_faults(document.topology)):
+        return text
+    built = f"As built: {text[:1].lower() if text[1:2].islower() else text[:1]}{text[1:]}"
+    return built if document.survey else f"{_damage(document.topology)} {built}".lstrip()
+
+
+def _damage(topology: Topology) -> str:
+    """What the faults have left of the GPUs' links."""
+    if down := [gpu for gpu in topology.gpus if topology.device(gpu).down]:
+        return f"{counted(len(down), 'GPU')} are down." if down[1:] else f"{topology.name_of(down[0])} is down."
+    links = {gpu: topology.links_of(gpu, SCALE_UP) for gpu in topology.gpus}
+    counts = {
+        gpu: (sum(map(topology.links_up, own)), sum(topology.links[n].count for n in own)) for gpu, own in links.items()
+    }
+    hurt = {gpu: count for gpu, count in counts.items() if count[0] < count[1]}
+    if not hurt:
+        return ""
+    worst = min(hurt, key=hurt.__getitem__)
+    if len(hurt) == len(counts) and len(set(hurt.values())) == 1:
+        return f"Every GPU has {hurt[worst][0]} of its {hurt[worst][1]} links."
+    others = f", and {counted(len(hurt) - 1, 'other has', 'others have')} lost some" if len(hurt) > 1 else ""
+    return f"{topology.name_of(worst)} has {hurt[worst][0]} of its {hurt[worst][1]} links{others}."
 
 
 def _wiring_is_unknown(document: Document) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from nvexplorer.document.model import Document
 from nvexplorer.document.slides import BigFigure, Content, Live, Part, Slide, paragraphs_of
 from nvexplorer.document.slides.markup import Paragraph, Paragraphs, Run
-from nvexplorer.drawing.page.blanks import filled
+from nvexplorer.drawing.page.blanks import Blanks
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,15 @@ class Words:
     slide: Slide
     outline: Outline
 
+    @property
+    def blanks(self) -> Blanks:
+        """A diagram of this slide answers to its id too. It goes before the talk's, since a question may change it."""
+        lives = self.slide.lives
+        named = {**self.outline.named, **lives, **{live.name: live for live in lives.values() if live.name}}
+        return Blanks(self.slide.live or Live(Document()), named)
+
     def filled(self, text: str) -> str:
-        live = self.slide.live
-        return filled(text, live.machine if live else Document())
+        return self.blanks.filled(text) if "{" in text else text
 
     def paragraphs(self, text: str, bullets: bool = False) -> Paragraphs:
         """The notation is read first, so that a star in a figure's words stays a star."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["WAKEPY_FAKE_SUCCESS"] = "1"  # no test keeps a real display awake
 
 TESTS = Path(__file__).parent
 WITHOUT_QT = ("support", "hardware", "engine", "document", "analysis", "importers")

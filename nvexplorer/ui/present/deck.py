@@ -1,13 +1,16 @@
 """Where a talk stands, and its slides drawn ahead of need. Both screens follow it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from nvexplorer.document.builds import Pace, click_count, pace_of, slide_after
 from nvexplorer.document.model import Document
-from nvexplorer.document.slides import Live, Slide
+from nvexplorer.document.slides import Slide
 from nvexplorer.drawing.data.playback import DataPlayback
 from nvexplorer.drawing.graphics.geometry import Point
 from nvexplorer.drawing.graphics.style import Style
@@ -16,11 +19,13 @@ from nvexplorer.drawing.slides.compose import outline_of, page_of
 from nvexplorer.painting.renderer import RasterPage
 from nvexplorer.support.errors import InputError
 from nvexplorer.ui.kit.worker import Worker
-from nvexplorer.ui.present.questions import Answer, answer
+from nvexplorer.ui.present.loupe import Loupe
+from nvexplorer.ui.present.questions import Answer, Pointed, answer
 from nvexplorer.ui.state.clock import Clock
-from nvexplorer.ui.views.hits import Hit
 
 _MESSAGE_MS = 4000
+
+Question = Callable[[Slide], Slide]
 
 
 class PointerTool(Enum):
@@ -29,48 +34,74 @@ class PointerTool(Enum):
     SPOTLIGHT = auto()
 
 
+class Place(NamedTuple):
+    """A slide of the talk, after some of its clicks."""
+
+    slide: int
+    click: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class Shown:
-    """The slide that is up. While a question is being answered, `slide` is a changed copy of the talk's."""
+    """What is up. While a question is being answered, `slide` is a changed copy of the talk's."""
 
-    index: int
+    place: Place
     slide: Slide
     raster: RasterPage
     answer: Answer | None = None
 
+    @property
+    def index(self) -> int:
+        return self.place.slide
+
 
 class Deck(QObject):
-    """`index` is the slide asked for, and `shown` the one that is up: they differ only while it is being drawn."""
+    """`place` is what was asked for, and `shown` what is up: they differ only while it is being drawn."""
 
-    turned = Signal(bool)  # `shown` has changed; true if to another slide
+    turned = Signal(object)  # `shown` has changed; with a share of its run, the traffic starts anew there
     prepared = Signal()
     pointed = Signal()  # the pointer, the tool, the blackout or the message has changed
 
     def __init__(self, talk: Document, index: int, style: Style, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.talk, self.index, self.style = talk, index, style
+        self.talk, self.place, self.style = talk, Place(index), style
         self.clock = Clock(self)
+        self.loupe = Loupe(self.clock, self)
         self.shown: Shown | None = None
         self.tool, self.is_black, self.message = PointerTool.HOVER, False, ""
         self.pointer: Point | None = None  # in the page's units
-        self.hit: Hit | None = None
-        self._density = 0.0
-        self._rasters: dict[int, RasterPage] = {}
-        self._asked = talk.slides[index]
+        self.hit: Pointed | None = None
+        self._density, self._outline = 0.0, outline_of(talk)
+        self._rasters: dict[Place, RasterPage] = {}
+        self._questions: list[Question] = []
+        self._asked = self._slide_at(self.place)
         self._worker, self._ahead = Worker(self), Worker(self)
-        self._preparing = -1
+        self._preparing: Place | None = None
         self._expiry = QTimer(self, singleShot=True, interval=_MESSAGE_MS)
         self._expiry.timeout.connect(lambda: self.set(message=""))
 
     @property
+    def index(self) -> int:
+        return self.place.slide
+
+    @property
     def next_page(self) -> Page | None:
-        raster = self._rasters.get(self.index + 1)
+        raster = self._rasters.get(following) if (following := self.beside(1)) != self.place else None
         return raster.page if raster else None
 
     @property
     def stepping(self) -> DataPlayback | None:
         panels = self.shown.raster.page.panels if self.shown else ()
         return next((panel.playback for panel in panels if isinstance(panel.playback, DataPlayback)), None)
+
+    def beside(self, way: int) -> Place:
+        """One click on, or one back: before a slide comes the last click of the one before it."""
+        (index, click), slides = self.place, self.talk.slides
+        if 0 <= click + way <= click_count(slides[index]):
+            return Place(index, click + way)
+        if not 0 <= index + way < len(slides):
+            return self.place
+        return Place(index + way, click_count(slides[index - 1]) if way < 0 else 0)
 
     def draw_for(self, density: float, style: Style | None = None) -> None:
         """Set the sharpness that the audience's screen needs, or change the theme."""
@@ -79,28 +110,37 @@ class Deck(QObject):
             self._ahead.cancel()
             self._draw()
 
-    def go_to(self, index: int) -> None:
-        index = min(max(index, 0), len(self.talk.slides) - 1)
+    def turn(self, way: int) -> None:
+        """From a black screen, the first click only brings the slide back."""
+        self.go_to(*(self.place if self.is_black else self.beside(way)))
+
+    def go_to(self, index: int, click: int = 0) -> None:
+        """The answers to questions outlast a click that only reveals something."""
+        place = Place(min(max(index, 0), len(self.talk.slides) - 1), click)
         self.set(is_black=False, message="")
-        if index != self.index:
-            self.index, self._asked = index, self.talk.slides[index]
+        if place != self.place:
+            questions = self._questions if self._pace(self.place, place) is not Pace.RESTARTS else []
+            self.place, self._asked, self._questions = place, self._slide_at(place), []
+            for question in questions:
+                with suppress(InputError):
+                    self._put(question)
             self._draw()
 
-    def ask(self, change: Callable[[Live], Live]) -> None:
+    def ask(self, question: Question) -> None:
         try:
-            if not self._asked.live:
-                raise InputError("This slide has no diagram.")
-            self._asked = self._asked.with_live(change(self._asked.live))
+            self._put(question)
         except InputError as error:
             return self.set(message=str(error))
         self.set(message="")
         return self._draw()
 
     def restore(self) -> None:
-        self._asked = self.talk.slides[self.index]
+        self._asked, self._questions = self._slide_at(self.place), []
         self.set(message="")
+        self.loupe.put_away()
         self._draw()
-        self.start_run()
+        if self.shown:
+            self._run(self.shown, None)
 
     def set(self, **state: object) -> None:
         for name, value in state.items():
@@ -108,14 +148,6 @@ class Deck(QObject):
         if state.get("message"):
             self._expiry.start()
         self.pointed.emit()
-
-    def start_run(self) -> None:
-        """Start the clock at the slide's moment and speed."""
-        if self.shown:
-            moment = self.shown.slide.moment
-            self.clock.set_speed(1.0)
-            self.clock.play(moment is None)
-            self.clock.seek(moment or 0.0)
 
     def step(self, steps: int) -> None:
         """Pause, and move through the algorithm's steps, or else a little through the run."""
@@ -127,65 +159,91 @@ class Deck(QObject):
             self.clock.seek(self.clock.share + steps / 20)
 
     def prepare(self) -> None:
-        """Draw the next slide, then the one before. Called when a transition has ended, so as not to slow it."""
-        near = [index for index in (self.index + 1, self.index - 1) if 0 <= index < len(self.talk.slides)]
-        self._rasters = {index: raster for index, raster in self._rasters.items() if abs(index - self.index) <= 2}
-        missing = next((index for index in near if index not in self._rasters), None)
+        """Draw what comes next, then what came before. Called when a transition has ended, so as not to slow it."""
+        near = [self.beside(1), self.beside(-1)]
+        self._rasters = {place: each for place, each in self._rasters.items() if place in (self.place, *near)}
+        missing = next((place for place in near if place not in self._rasters), None)
         if missing is not None and not (self._worker.busy or self._ahead.busy):
             self._preparing = missing
-            self._ahead.start(self._drawing(self.talk.slides[missing]), self._keep)
+            self._ahead.start(self._drawing(missing, self._slide_at(missing)), self._keep)
 
     def settle(self) -> None:
         """Wait for the slide asked for, and for its neighbours."""
         while self._worker.busy or self._ahead.busy:
             self._worker.finish()
             self._ahead.finish()
+        self.loupe.settle()
 
-    @property
-    def _is_changed(self) -> bool:
-        return self._asked is not self.talk.slides[self.index]
+    def _slide_at(self, place: Place) -> Slide:
+        return slide_after(self.talk.slides[place.slide], place.click)
+
+    def _put(self, question: Question) -> None:
+        self._asked = question(self._asked)
+        self._questions.append(question)
+
+    def _pace(self, old: Place, new: Place) -> Pace:
+        """Going back over a click is paced like the click."""
+        if old == new:
+            return Pace.RUNS_ON
+        if old.slide != new.slide or abs(old.click - new.click) > 1:
+            return Pace.RESTARTS
+        return pace_of(self.talk.slides[new.slide], max(old.click, new.click))
+
+    def _resting_share(self, place: Place, slide: Slide, page: Page) -> float | None:
+        """Where the traffic stands still, if it does."""
+        is_stepped = pace_of(self.talk.slides[place.slide], place.click) is Pace.STEPS
+        return page.time_s / page.duration_s if is_stepped and page.duration_s else slide.moment
 
     def _draw(self) -> None:
         self._worker.cancel()
-        index, slide, original = self.index, self._asked, self.talk.slides[self.index]
-        if not self._is_changed and index in self._rasters:
-            self._show(Shown(index, slide, self._rasters[index]))
-        elif self._density and (self._is_changed or not self._ahead.busy or self._preparing != index):
+        place, slide = self.place, self._asked
+        if not self._questions and place in self._rasters:
+            self._show(Shown(place, slide, self._rasters[place]))
+        elif self._density and (self._questions or not self._ahead.busy or self._preparing != place):
             self._ahead.cancel()
-            draw = self._drawing(slide)
-            before, after = original.live, slide.live
-            is_a_question = (
-                before and after and after.machine is not before.machine
-            )  # and not just another way to show it
-            self._worker.start(
-                lambda: Shown(
-                    index, slide, draw(), answer(before, after) if before and after and is_a_question else None
-                ),
-                self._show,
-            )
+            draw, original = self._drawing(place, slide), self._slide_at(place) if self._questions else slide
+            self._worker.start(lambda: Shown(place, slide, draw(), answer(original, slide)), self._show)
 
-    def _drawing(self, slide: Slide) -> Callable[[], RasterPage]:
-        outline, style, density = outline_of(self.talk), self.style, self._density
+    def _drawing(self, place: Place, slide: Slide) -> Callable[[], RasterPage]:
+        outline, style, density = self._outline, self.style, self._density
 
         def draw() -> RasterPage:
             page = page_of(slide, outline, style)
-            return RasterPage.of(page, density, (slide.moment or 0.0) * page.duration_s)
+            return RasterPage.of(page, density, (self._resting_share(place, slide, page) or 0.0) * page.duration_s)
 
         return draw
 
     def _keep(self, raster: RasterPage) -> None:
+        assert self._preparing
         self._rasters[self._preparing] = raster
         self.prepared.emit()
-        if self._preparing == self.index and not self._is_changed:
+        if self._preparing == self.place and not self._questions:
             self._draw()
         else:
             self.prepare()
 
     def _show(self, shown: Shown) -> None:
-        is_another = not self.shown or self.shown.index != shown.index
-        self.shown, self.hit = shown, None
-        if not self._is_changed:
-            self._rasters[shown.index] = shown.raster
-        self.turned.emit(is_another)
-        if is_another:
-            self.start_run()
+        before, self.shown, self.hit = self.shown, shown, None
+        if not self._questions:
+            self._rasters[shown.place] = shown.raster
+        self.loupe.hold_over(shown.raster, keeps_zoom=bool(before and before.place == shown.place))
+        if before and self._pace(before.place, shown.place) is Pace.RUNS_ON:
+            self.turned.emit(None)
+        else:
+            self._run(shown, before)
+
+    def _run(self, shown: Shown, before: Shown | None) -> None:
+        """Start the clock at the slide's moment, or play on to its next step."""
+        rest = self._resting_share(shown.place, shown.slide, shown.raster.page)
+        is_next = before is not None and before.place == (shown.index, shown.place.click - 1)
+        was_resting = (
+            before is not None and self._resting_share(before.place, before.slide, before.raster.page) is not None
+        )
+        self.clock.set_speed(1.0)
+        if is_next and was_resting and rest and rest > self.clock.share and shown.slide.moment is None:
+            self.turned.emit(None)
+            self.clock.play(until=rest)
+        else:
+            self.clock.play(rest is None)
+            self.turned.emit(rest or 0.0)
+            self.clock.seek(rest or 0.0)

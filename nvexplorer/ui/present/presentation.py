@@ -13,6 +13,7 @@ from nvexplorer.drawing.graphics.theme import themes
 from nvexplorer.painting.fonts import style_for
 from nvexplorer.ui.kit.widgets import button, column, framed, label, row, table
 from nvexplorer.ui.kit.worker import stop_workers
+from nvexplorer.ui.present.awake import Awake
 from nvexplorer.ui.present.deck import Deck, PointerTool
 from nvexplorer.ui.present.questions import failed, following_next_chunk, resized, with_data_toggled
 from nvexplorer.ui.present.screens import AudienceView, Overview, Screen, SpeakerView
@@ -20,6 +21,8 @@ from nvexplorer.ui.present.slide_list import Thumbnails
 from nvexplorer.ui.state.preferences import Preferences
 
 _SIZE_FACTOR = 4
+_ZOOM_STEP, _PAN_PX = 1.6, 240
+_PANS = {"Left": (1, 0), "Right": (-1, 0), "Up": (0, 1), "Down": (0, -1)}
 _OFFER_MS = 5000
 _OVERVIEW_KEYS = ("Esc", "G")
 
@@ -43,7 +46,9 @@ class Presentation(QObject):
         self, window: QWidget, talk: Document, index: int, preferences: Preferences, thumbnails: Thumbnails
     ) -> None:
         super().__init__(window)
-        self.deck = deck = Deck(talk, index, style_for(preferences.theme_name), self)
+        self.deck = deck = Deck(talk, index, preferences.slide_style(talk), self)
+        self._themes = [deck.style.theme, *(each for each in themes().values() if each != deck.style.theme)]
+        self._awake = Awake()
         self._editor_screen, self._swapped, self._typed, self._is_over = window.screen(), False, "", False
         view, self.speaker_view = (
             AudienceView(deck, preferences.reduced_motion),
@@ -112,6 +117,7 @@ class Presentation(QObject):
         if self._is_over:
             return
         self._is_over = True
+        self._awake.release()
         self.deck.clock.set_duration(0.0)
         for part in (self, self.audience, self.speaker):
             stop_workers(part)
@@ -124,8 +130,8 @@ class Presentation(QObject):
     def _all_keys(self) -> list[TalkKey]:
         deck, last = self.deck, len(self.deck.talk.slides) - 1
         return [
-            TalkKey(("Left", "PgUp", "Up", "Backspace"), "The slide before", lambda: self._turn(-1), "Back"),
-            TalkKey(("Right", "PgDown", "Down", "Space"), "The next slide", lambda: self._turn(1), "Next"),
+            TalkKey(("Left", "PgUp", "Up", "Backspace"), "A click back", lambda: deck.turn(-1), "Back"),
+            TalkKey(("Right", "PgDown", "Down", "Space"), "The next click or slide", lambda: deck.turn(1), "Next"),
             TalkKey(("Return", "Enter"), "After a number: that slide", self._enter),
             TalkKey(("Home",), "The first slide", lambda: deck.go_to(0)),
             TalkKey(("End",), "The last slide", lambda: deck.go_to(last)),
@@ -133,6 +139,8 @@ class Presentation(QObject):
             TalkKey(("B", "."), "Black screen", lambda: deck.set(is_black=not deck.is_black), "Black"),
             TalkKey(("L",), "Laser pointer", partial(self._toggle_tool, PointerTool.LASER), "Laser"),
             TalkKey(("S",), "Spotlight", partial(self._toggle_tool, PointerTool.SPOTLIGHT), "Spotlight"),
+            TalkKey(("Z",), "Zoom in; so does the wheel", lambda: deck.loupe.zoom(_ZOOM_STEP, deck.pointer)),
+            TalkKey(("Shift+Z",), "Zoom out", lambda: deck.loupe.zoom(1 / _ZOOM_STEP, deck.pointer)),
             TalkKey(("P",), "Pause or play", lambda: deck.clock.play(not deck.clock.playing)),
             TalkKey(("[",), "A step back", lambda: deck.step(-1)),
             TalkKey(("]",), "A step forward", lambda: deck.step(1)),
@@ -155,7 +163,11 @@ class Presentation(QObject):
 
     def _bind(self, screen: Screen) -> None:
         digits = [TalkKey((str(digit),), "", partial(self._type, str(digit))) for digit in range(10)]
-        for key in (*self._keys, *digits):
+        pans = [
+            TalkKey((f"Shift+{arrow}",), "", partial(self.deck.loupe.pan, right * _PAN_PX, down * _PAN_PX))
+            for arrow, (right, down) in _PANS.items()
+        ]
+        for key in (*self._keys, *digits, *pans):
             shortcut = QShortcut(screen)
             shortcut.setKeys([QKeySequence(keys) for keys in key.keys])
             shortcut.activated.connect(partial(self._press, key))
@@ -172,10 +184,6 @@ class Presentation(QObject):
         else:
             key.run()
 
-    def _turn(self, slides: int) -> None:
-        """From a black screen, the first press only brings the slide back."""
-        self.deck.go_to(self.deck.index + (0 if self.deck.is_black else slides))
-
     def _type(self, digit: str) -> None:
         self._typed = (self._typed + digit)[-3:] if digit else ""
         self.deck.set(message=self._typed and f"Slide {self._typed} of {len(self.deck.talk.slides)}: press Enter")
@@ -183,7 +191,7 @@ class Presentation(QObject):
     def _enter(self) -> None:
         typed, self._typed = self._typed, ""
         if not typed:
-            self._turn(1)
+            self.deck.turn(1)
         elif 1 <= int(typed) <= len(self.deck.talk.slides):
             self.deck.go_to(int(typed) - 1)
         else:
@@ -193,12 +201,11 @@ class Presentation(QObject):
         self.deck.set(tool=PointerTool.HOVER if self.deck.tool is tool else tool, hit=None)
 
     def _fail(self) -> None:
-        self.deck.ask(partial(failed, hit=self.deck.hit))
+        self.deck.ask(partial(failed, pointed=self.deck.hit))
 
     def _next_theme(self) -> None:
-        names = list(themes())
-        after = list(themes().values()).index(self.deck.style.theme) + 1
-        self.deck.draw_for(self.audience.view.density, style_for(names[after % len(names)]))
+        after = self._themes.index(self.deck.style.theme) + 1
+        self.deck.draw_for(self.audience.view.density, style_for(self._themes[after % len(self._themes)]))
 
     def _swap(self) -> None:
         self._swapped = not self._swapped
@@ -210,6 +217,8 @@ class Presentation(QObject):
             self._uncover()
         elif self.deck.is_black or self.deck.tool is not PointerTool.HOVER:
             self.deck.set(is_black=False, tool=PointerTool.HOVER)
+        elif self.deck.loupe.is_in_use:
+            self.deck.loupe.put_away()
         else:
             self.end()
 
@@ -239,11 +248,12 @@ class Presentation(QObject):
 
     def _help_card(self) -> QWidget:
         rows = [(" or ".join(key.keys[:2]), key.meaning) for key in self._keys]
-        rows += [("Click", "Fail a link or a device"), ("Right-click", "Mend it")]
+        rows += [("Click", "Fail a link or a device"), ("Right-click", "Mend it"), ("Drag or Shift+arrows", "Pan")]
         lines = table([])
         for index, (keys, meaning) in enumerate(rows):
-            lines.addWidget(label(keys, "accent", 600, 17), index, 0, Qt.AlignmentFlag.AlignRight)
-            lines.addWidget(label(meaning, size_px=17), index, 1)
+            half, line = divmod(index, (len(rows) + 1) // 2)
+            lines.addWidget(label(keys, "accent", 600, 17), line, 2 * half, Qt.AlignmentFlag.AlignRight)
+            lines.addWidget(label(meaning, size_px=17), line, 2 * half + 1)
         lines.setHorizontalSpacing(24)
         return framed(column(None, row(None, framed(lines), None), None), "stage")
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, Qt, QTime, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QStackedLayout, QWidget
 
+from nvexplorer.document.builds import click_count, describe_click
 from nvexplorer.painting.fonts import font
 from nvexplorer.ui.kit.widgets import button, column, framed, heading, label, named, row, with_role
 from nvexplorer.ui.present.deck import Deck
@@ -66,6 +67,7 @@ class AudienceView(LiveView):
         super().__init__(deck, still)
         self.surround = "#000000"
         deck.turned.connect(self._turn)
+        deck.loupe.redrawn.connect(self._sharpen)
         self.arrived.connect(deck.prepare)
 
     def refresh(self) -> None:
@@ -74,10 +76,15 @@ class AudienceView(LiveView):
         if self.raster and self.raster.density == self.density:
             super().refresh()
 
-    def _turn(self, is_another: bool) -> None:
+    def _turn(self, share: float | None) -> None:
+        """A slide that stays zoomed in is cut to."""
         if shown := self.deck.shown:
-            self.setAccessibleDescription(shown.raster.page.title)
-            self.show_raster(shown.raster, (shown.slide.moment or 0.0) if is_another else None)
+            self.setAccessibleDescription(shown.raster.page.description or shown.raster.page.title)
+            self.show_raster(shown.raster) if self.deck.loupe.is_in_use else self.change_to(shown.raster, share)
+
+    def _sharpen(self) -> None:
+        if raster := self.deck.loupe.raster:
+            self.show_raster(raster)
 
 
 class SpeakerView(QWidget):
@@ -91,17 +98,20 @@ class SpeakerView(QWidget):
         self.notes.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.position, self.elapsed = label(weight=600, size_px=22), label(weight=650, size_px=40)
         self._time_of_day, self._next_title = label("", "dim", size_px=22), heading("Next")
+        self.next_click = label(size_px=20, wraps=True)
         self.buttons = row(gap=6)
         self._second = QTimer(self, interval=250)
         self._second.timeout.connect(self._show_time)
 
         restart = button("Restart timer", self._restart_timer, "chip")
         top = row(self.elapsed, 6, restart, None, self.position, None, self._time_of_day)
-        self._left = framed(column(self.current, self.buttons, 4, self._next_title, row(self.next, None), None))
+        upcoming = row(self.next, self.next_click, gap=16)
+        upcoming.setStretchFactor(self.next_click, 1)
+        self._left = framed(column(self.current, self.buttons, 4, self._next_title, upcoming, None))
         self.setLayout(layout := column(top, row(self._left, column(heading("Notes"), self.notes), gap=24), gap=12))
         layout.setContentsMargins(24, 14, 24, 20)
         with_role(self, "panel")
-        for signal in (deck.turned, deck.prepared):
+        for signal in (deck.turned, deck.prepared, deck.loupe.redrawn):
             signal.connect(self._follow)
         self._follow()
 
@@ -121,13 +131,20 @@ class SpeakerView(QWidget):
 
     def _follow(self) -> None:
         deck, count = self._deck, len(self._deck.talk.slides)
-        if shown := deck.shown:
-            page = shown.raster.page
-            self.position.setText(f"Slide {shown.index + 1} of {count}")
+        if (shown := deck.shown) and deck.loupe.raster:
+            page, clicks = deck.loupe.raster.page, click_count(deck.talk.slides[shown.index])
+            so_far = f" · click {shown.place.click} of {clicks}" if clicks else ""
+            self.position.setText(f"Slide {shown.index + 1} of {count}{so_far}")
             if self.current.page is not page:
                 self.current.show_page(page)
-                self.notes.setPlainText(page.notes or "This slide has no notes.")
-        self._next_title.setText("NEXT" if deck.index + 1 < count else "THIS IS THE LAST SLIDE")
+            if self.notes.toPlainText() != (
+                notes := page.notes or "This slide has no notes."
+            ):  # keep the place in them
+                self.notes.setPlainText(notes)
+        following = deck.beside(1)
+        is_click = following != deck.place and following.slide == deck.index
+        self._next_title.setText("NEXT CLICK" if is_click else "NEXT" if following != deck.place else "THIS IS THE END")
+        self.next_click.setText(describe_click(deck.talk.slides[deck.index], following.click) if is_click else "")
         self.next.setVisible(deck.next_page is not None)
         if deck.next_page and self.next.page is not deck.next_page:
             self.next.show_still(deck.next_page)

@@ -22,6 +22,7 @@ class Clock(QObject):
         self.loop_s, self.rest_s = LOOP_S, 0.0
         self.playing = True
         self._rested_s = 0.0
+        self._until: float | None = None
         self._holders: set[object] = set()
         self._last_s = 0.0
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
@@ -35,8 +36,9 @@ class Clock(QObject):
     def is_ticking(self) -> bool:
         return self._timer.isActive()
 
-    def play(self, playing: bool = True) -> None:
-        self.playing = playing
+    def play(self, playing: bool = True, until: float | None = None) -> None:
+        """With `until`, it pauses at that share."""
+        self.playing, self._until = playing, until
         self._settle()
 
     def hold(self, owner: object, held: bool) -> None:
@@ -77,5 +79,8 @@ class Clock(QObject):
         before_s, self._last_s = self._last_s, time.monotonic()
         passed_s = min(self._last_s - before_s, _LONGEST_STEP_S) * self.speed
         share = self.share + passed_s / self.loop_s
+        if (until := self._until) is not None and share >= until:
+            self.play(False)
+            return self.seek(until)
         self._rested_s = self._rested_s + passed_s if share >= 1 else 0.0
-        self.seek(share if self._rested_s < self.rest_s else share % 1)
+        return self.seek(share if self._rested_s < self.rest_s else share % 1)

@@ -25,6 +25,7 @@ class PageView(QWidget):
         self.still = False
         self.surround = ""  # the page's own background, if empty
         self.transition: Transition | None = None
+        self._runs_on = False
         self._worker = Worker(self)
         self._changing = QVariantAnimation(self, startValue=0.0, endValue=1.0)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -61,21 +62,24 @@ class PageView(QWidget):
         self.show_page(page)
         self.clock.seek(page.time_s / (page.duration_s or 1.0))
 
-    def show_raster(self, raster: RasterPage, share: float | None = None) -> None:
-        """Show a page that was drawn ahead. With `share`, change over to it and start its run there."""
+    def show_raster(self, raster: RasterPage) -> None:
+        """Cut to a page that was drawn ahead."""
+        self._put_up(raster)
+        self._end_transition()
+
+    def change_to(self, raster: RasterPage, share: float | None) -> None:
+        """Change over to a page that was drawn ahead. Its run starts at `share`, or without one carries on."""
         old, old_time_s = self.raster, self.time_s
-        self._worker.cancel()
-        self._changing.stop()
-        self.page, self.raster, self.transition = raster.page, raster, None
-        self._time(raster.page)
+        self._put_up(raster)
         if share is not None:
             self.clock.seek(share)
-            if old and not self.still and old.density == raster.density and self.isVisible():
-                self.transition = Transition(old, old_time_s, raster, self.time_s)
-                self.clock.hold(self, True)
-                self._changing.setDuration(round(self.transition.duration_s * 1000))
-                return self._changing.start()
-        return self._end_transition()
+        if not old or old.page is raster.page or self.still or old.density != raster.density or not self.isVisible():
+            return self._end_transition()
+        self.raster, self._runs_on = raster.at(self.time_s), share is None
+        self.transition = Transition(old, old_time_s, self.raster, self.time_s)
+        self.clock.hold(self, not self._runs_on)
+        self._changing.setDuration(round(self.transition.duration_s * 1000))
+        return self._changing.start()
 
     def settle(self) -> None:
         """Finish the transition and the drawing under way."""
@@ -94,11 +98,14 @@ class PageView(QWidget):
             painter.translate(camera.x, camera.y)
             painter.scale(camera.scale, camera.scale)
             painter.setClipRect(QRectF(0, 0, raster.page.width, raster.page.height))
-            if self.transition:
-                self.transition.paint(painter, self._changing.currentValue())
-            else:
-                raster.paint(painter, self.time_s, self.still)
+            self.paint_page(painter, raster)
             self.paint_handles(painter)
+
+    def paint_page(self, painter: QPainter, raster: RasterPage) -> None:
+        if self.transition:
+            self.transition.paint(painter, self._changing.currentValue(), self.time_s if self._runs_on else None)
+        else:
+            raster.paint(painter, self.time_s, self.still)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         page = self.raster.page if self.raster else self.page
@@ -128,6 +135,12 @@ class PageView(QWidget):
             self._worker.start(lambda: RasterPage.of(page, density, time_s), self._take)
         elif not raster.suits(time_s):
             self._worker.start(lambda: raster.at(time_s), self._take)
+
+    def _put_up(self, raster: RasterPage) -> None:
+        self._worker.cancel()
+        self._changing.stop()
+        self.page, self.raster, self.transition = raster.page, raster, None
+        self._time(raster.page)
 
     def _time(self, page: Page) -> None:
         self.clock.set_duration(page.duration_s)

@@ -59,6 +59,7 @@ def picture_options(args: argparse.Namespace, brand: Brand | None = None) -> Exp
         traffic=not args.no_traffic,
         embed=not args.no_embed,
         notes=not args.no_notes,
+        builds=None if (builds := getattr(args, "builds", None)) is None else builds == "each",
         outlines=args.outlines,
         animated=args.animate,
         length_s=args.seconds,

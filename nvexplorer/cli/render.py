@@ -70,6 +70,11 @@ def add_parser(subparsers: Subparsers) -> None:
         metavar="N",
         help="a slide of a talk, a list as 2-5,7, all, or none (default: all in .pdf, .pptx, .html)",
     )
+    add(
+        "--builds",
+        choices=("each", "last"),
+        help="a page or file for each click of a slide, or only the last (default: each if one file holds them all)",
+    )
     add_picture_options(parser, group)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.paging import slide_progress
-from nvexplorer.export.subjects import SlideSubject, Subject
+from nvexplorer.export.subjects import SlideSubject, Subject, with_builds
 from nvexplorer.support.atomic_files import replacing
 from nvexplorer.support.progress import report
 
@@ -22,18 +22,25 @@ def notes_travel(subjects: Sequence[Subject], options: ExportOptions) -> bool:
     return options.notes and options.format.abilities.carries_notes and any(slide.notes for slide in slides)
 
 
-def paths_for(path: Path, count: int, options: ExportOptions) -> list[Path]:
-    """`path` itself if it can hold all the pages, or else `name-01.png` and so on."""
-    if count == 1 or options.is_one_file:
+def paths_for(path: Path, subjects: Sequence[Subject], options: ExportOptions) -> list[Path]:
+    """`path` itself if it can hold all the pages. Or else `name-03.png` for slide 3, and `name-03-1.png` for a click."""
+    subjects = with_builds(subjects, options)
+    if len(subjects) == 1 or options.is_one_file:
         return [path]
-    digits = max(2, len(str(count)))
-    return [path.with_name(f"{path.stem}-{number:0{digits}}{path.suffix}") for number in range(1, count + 1)]
+    numbers = [
+        (each.index + 1, each.build) if isinstance(each, SlideSubject) else (number, None)
+        for number, each in enumerate(subjects, 1)
+    ]
+    digits = max(2, len(str(max(number for number, _ in numbers))))
+    click_digits = len(str(max(click or 0 for _, click in numbers)))
+    endings = (f"{n:0{digits}}" + ("" if click is None else f"-{click:0{click_digits}}") for n, click in numbers)
+    return [path.with_name(f"{path.stem}-{ending}{path.suffix}") for ending in endings]
 
 
 def export(subjects: Sequence[Subject], path: Path, options: ExportOptions) -> list[Path]:
     """Returns the files written."""
     write: Writer = pkgutil.resolve_name(f"{__package__}.{options.format.abilities.writer}")
-    paths = paths_for(path, len(subjects), options)
+    subjects, paths = with_builds(subjects, options), paths_for(path, subjects, options)
     with replacing(paths) as temporaries:
         if options.is_one_file:
             write(subjects, temporaries[0], options)

@@ -90,6 +90,7 @@ class ExportOptions:
     for_any_page: bool = False
     notes: bool = True
     joined: bool = False
+    builds: bool | None = None  # a page for each click of a slide; by default, if one file holds them all
     template: str = ""  # the path of a deck to start from
 
     def __post_init__(self) -> None:

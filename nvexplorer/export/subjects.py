@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from nvexplorer.document.builds import Pace, click_count, pace_of, slide_after
+from nvexplorer.document.edits.slides import slide_at
 from nvexplorer.document.look import Layer
 from nvexplorer.document.model import Document, View
+from nvexplorer.document.slides import Slide
 from nvexplorer.drawing.diagram.overlay import Focus
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Named, PagePart, Shape, Text
@@ -17,7 +20,7 @@ from nvexplorer.drawing.page.heading import Heading, body
 from nvexplorer.drawing.page.page import SLIDE, Page, page_size
 from nvexplorer.drawing.page.picture import Picture
 from nvexplorer.drawing.page.poster import poster
-from nvexplorer.drawing.slides.compose import slide_document, slide_page
+from nvexplorer.drawing.slides.compose import outline_of, page_of, slide_document
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.hardware.topology import GroupKind
 from nvexplorer.painting.fonts import style_for
@@ -65,17 +68,30 @@ class DiagramSubject:
 
 @dataclass(frozen=True, eq=False)
 class SlideSubject:
-    """A slide keeps its composition at any printed size."""
+    """A slide keeps its composition at any printed size. `build` counts its clicks so far: by default, all."""
 
     talk: Document
     index: int
+    build: int | None = None
+
+    @property
+    def slide(self) -> Slide:
+        return slide_after(slide_at(self.talk, self.index), self._clicks)
+
+    @property
+    def pace(self) -> Pace:
+        return pace_of(slide_at(self.talk, self.index), self._clicks)
 
     def page(self, options: ExportOptions) -> Page:
         size = page_size(options.width_px, options.height_px)
-        return _finished(slide_page(self.talk, self.index, _style(options), size), options)
+        return _finished(page_of(self.slide, outline_of(self.talk), _style(options), size), options)
 
     def document(self) -> Document | None:
-        return slide_document(self.talk, self.index)
+        return slide_document(replace(self.talk, slides=(self.slide,)), 0)
+
+    @property
+    def _clicks(self) -> int:
+        return click_count(slide_at(self.talk, self.index)) if self.build is None else self.build
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +105,20 @@ class PageSubject:
 
     def document(self) -> None:
         return None
+
+
+def with_builds(subjects: Sequence[Subject], options: ExportOptions) -> list[Subject]:
+    """A slide with builds becomes a page for each click if the options ask, or by default if one file holds them."""
+    if not (options.is_one_file if options.builds is None else options.builds):
+        return list(subjects)
+    pages = list[Subject]()
+    for subject in subjects:
+        if isinstance(subject, SlideSubject) and subject.build is None and subject.talk.slides[subject.index].builds:
+            clicks = range(click_count(subject.talk.slides[subject.index]) + 1)
+            pages += [replace(subject, build=click) for click in clicks]
+        else:
+            pages.append(subject)
+    return pages
 
 
 def part_of(picture: Picture, names: Iterable[str], links: Iterable[int] = ()) -> Picture:

@@ -10,6 +10,8 @@ from nvexplorer.hardware.topology import GroupKind
 from nvexplorer.support.errors import InputError
 
 _LEAST_SHARE_SHOWN = 0.3  # of the scene's height, so that one device does not fill a page
+_LINKS_SHARE = 0.75  # of a close-up's height
+_MOST_PEERS = 64
 
 
 def region_of(scene: Scene, names: Collection[str], more: Iterable[Box] = ()) -> Box:
@@ -30,3 +32,16 @@ def region_of(scene: Scene, names: Collection[str], more: Iterable[Box] = ()) ->
         return box.padded(top=0.04 * box.height, bottom=-0.04 * box.height)
     room = min(_LEAST_SHARE_SHOWN * scene.bounds.height, 3 * min(part.height for part in boxes))
     return box.grown(0, max(0.0, room - box.height) / 2)
+
+
+def close_up(scene: Scene, names: Collection[str], peers: Collection[str]) -> Box:
+    """Some devices and groups as large as can be, with room for their links on the sides where their `peers` lie."""
+    region, topology = region_of(scene, names), scene.topology
+    if any(group.kind is GroupKind.NODE and group.id in names for group in topology.groups):
+        return region
+    box = Box.around(filter(None, map(scene.locate, names)))
+    shown = shown_devices(topology, scene.layers)
+    places = [place for name in sorted(shown.intersection(peers))[:_MOST_PEERS] if (place := scene.locate(name))]
+    above, below = any(place.y < box.top for place in places), any(place.y > box.bottom for place in places)
+    room = _LINKS_SHARE * box.height
+    return box.grown(0.08 * box.height).padded(top=room * above, bottom=room * below)

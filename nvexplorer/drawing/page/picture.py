@@ -12,7 +12,7 @@ from nvexplorer.drawing.diagram.overlay import Focus, Overlay, Region, RegionKin
 from nvexplorer.drawing.diagram.playback import Playback
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.layout.layers import default_layers, without_idle
-from nvexplorer.drawing.layout.regions import region_of
+from nvexplorer.drawing.layout.regions import close_up
 from nvexplorer.drawing.layout.scene import Scene
 from nvexplorer.drawing.logical.scene import LogicalScene
 from nvexplorer.drawing.page import words
@@ -135,16 +135,16 @@ def _hidden(look: Look, topology: Topology) -> Focus | None:
 def _zoomed(panel: Panel, names: Sequence[str]) -> Panel:
     """The camera on some devices and groups. All else is left out, but for their links and where those lead."""
     topology, hidden = panel.scene.topology, panel.without or Focus()
+    inside = _devices_of(names, topology)
+    kept = Focus.on(topology, inside)
     try:
-        subject = region_of(panel.scene, [name for name in names if _devices_of([name], topology)])
+        subject = close_up(
+            panel.scene, [name for name in names if _devices_of([name], topology)], kept.devices - inside
+        )
     except InputError:
         return panel
-    kept = Focus.on(topology, _devices_of(names, topology))
-    others = topology.index.keys() - kept.devices
-    without = Focus(
-        hidden.devices | others | _groups_within(others, topology),
-        hidden.links | frozenset(range(len(topology.links))) - kept.links,
-    )
+    others = {*topology.index, *topology.group_by_id} - kept.devices - _groups_within(set(kept.devices), topology)
+    without = Focus(hidden.devices | others, hidden.links | frozenset(range(len(topology.links))) - kept.links)
     return replace(panel, subject=subject, without=without, weight=None)
 
 

@@ -27,7 +27,7 @@ class Zoom:
         self._is_redrawn = [redraws and _is_sparse(end.diagram) for end in (old, new)]
         self._ends, self._onward = (old, new), onward
         self._close = int(onward.scale >= 1)
-        self._bodies = [end.diagram.bodies for end in self._ends]
+        self._bodies = [[] if isinstance(end.diagram, PhysicalDiagram) else end.diagram.bodies for end in self._ends]
 
     def at(self, share: float) -> tuple[list[Layer], list[Layer]]:
         moved = zoom_between(self._onward, share)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from nvexplorer.drawing.diagram.diagram import Diagram, Moving
 from nvexplorer.drawing.graphics.geometry import Camera, eased
+from nvexplorer.drawing.logical.diagram import LogicalDiagram
 from nvexplorer.drawing.physical.diagram import PhysicalDiagram
 from nvexplorer.drawing.transitions.approach import Approach
 from nvexplorer.drawing.transitions.cameras import Turn, Zoom
@@ -110,7 +111,7 @@ def _physical_motion(old: End, new: End, redraws: bool) -> Motion | None:
 def _zoom(old: End, new: End, redraws: bool) -> Motion | None:
     """If only the camera differs, and one diagram is a region of the other."""
     before, after = old.diagram, new.diagram
-    if type(before) is not type(after) or not (before.clipped or after.clipped):
+    if type(before) is not type(after) or isinstance(before, LogicalDiagram) or not (before.clipped or after.clipped):
         return None
     if before.scene.topology.index != after.scene.topology.index or before.scene.view is not after.scene.view:
         return None

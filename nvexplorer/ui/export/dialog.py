@@ -138,7 +138,7 @@ class ExportDialog(QDialog):
         subjects, options = self._chosen, self.form.options
         ending = f".{options.format}"
         path = typed if typed.suffix.lower() == ending else typed.with_name(typed.name + ending)
-        paths = paths_for(path, len(subjects), options)
+        paths = paths_for(path, subjects, options)
         taken = [
             other for other in paths if other != typed and other.exists()
         ]  # the file dialog has asked about `typed`

@@ -130,7 +130,7 @@ def test_questions_change_the_slide_and_one_key_restores_it(open_window):
     healthy_s = stage.view.page.duration_s
     QTest.mouseMove(stage.shown.audience.windowHandle(), stage.at("nvswitch1"))
     stage.view.look_under_pointer()
-    assert stage.deck.hit.name == "nvswitch1"
+    assert stage.deck.hit.hit.name == "nvswitch1"
     QTest.mouseClick(stage.view, LEFT, NONE, stage.at("nvswitch1"))
     stage.settle()
     assert stage.view.page.duration_s == pytest.approx(healthy_s * 18 / 13, rel=0.02)  # it held 5 links of 18

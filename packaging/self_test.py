@@ -54,6 +54,7 @@ SIGNATURES = {
     "gif": b"GIF89a",
     "mp4": b"ftyp",
     "pptx": b"PK",
+    "drawio": b"<mxfile",
 }
 
 

@@ -71,6 +71,10 @@ class Format(StrEnum):
         "HTML", "One web page that plays offline, to mail, publish or present from", "html.page:write_page",
         pages=("slide", "a web page that plays offline"), carries_document=True, carries_notes=True,
     )
+    DRAWIO = "drawio", Abilities(
+        "draw.io", "Shapes to rearrange, with links that follow their devices", "drawio.file:write_drawio",
+        pages=("page", "shapes and connectors"), can_be_transparent=True,
+    )
     # fmt: on
 
     @classmethod

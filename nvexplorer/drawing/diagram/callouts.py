@@ -1,8 +1,7 @@
 """Places and draws what is pinned to a thing: callouts on their leaders, and arrows."""
 
-import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,7 +24,9 @@ if TYPE_CHECKING:
 
 _LINE_EMS, _SIDE_EMS, _TOP_EMS = 1.3, 0.65, 0.35
 _WIDTHS_EMS = (24, 17, 13, 40)  # in the order in which they are tried
-_NEAR_PX, _FAR_PX = 260.0, 900.0  # what a leader may cost: see `Labels.place`
+_NARROW_EMS = (9.5,)
+# In turn: how bad a place would be, what its leader may cost (see `Labels.place`), and the widths to wrap at.
+_TRIES = ((0, 260, _WIDTHS_EMS), (1, 260, _NARROW_EMS), (2, 900, _WIDTHS_EMS + _NARROW_EMS), (4, 2500, _WIDTHS_EMS))
 _STAND_OFF_EMS = 0.5  # beyond a label's own margin, so that the leader can be seen
 _ARROW_PX = (36.0, 900.0)
 _UNBROKEN = re.compile(r"(?<=\d) (?=[%×]|\w{1,3}/s|[kKMGT]i?B\b|[µmn]?s\b)|(?<=[A-Za-z]) (?=\d+\b(?![.,]\d| ?[%×]))")
@@ -160,11 +161,11 @@ def _as_dragged(note: Annotation, target: Target, text: str, diagram: "Diagram")
 
 
 def _in_the_clear(note: Annotation, target: Target, text: str, diagram: "Diagram", labels: Labels) -> Pinned:
-    """A longer leader is better than smaller words. With no free place at all, it hides as little as it can."""
-    style, wrap = diagram.style, cache(lambda size, ems: _wrapped(text, size, ems, diagram.style))
-    for crowding, (size, reach) in enumerate(_tries(style)):
-        for words in {(each := wrap(size, ems))[2:]: each for ems in _WIDTHS_EMS}.values():
-            gap = _STAND_OFF_EMS * size
+    """With no free place at all, it hides as little as it can. Its words never shrink to find one."""
+    style, size = diagram.style, _size(diagram.style)
+    wrap, gap = cache(lambda ems: _wrapped(text, size, ems, style)), _STAND_OFF_EMS * size
+    for crowding, reach, widths in _TRIES:
+        for words in {(each := wrap(ems))[2:]: each for ems in widths}.values():
             if found := labels.place(words.width + 2 * gap, words.height + 2 * gap, target.anchors, reach):
                 box = found[0].grown(-gap)
                 return Pinned(note, target, box, _leader(box, found[1][1], size), words, crowding)
@@ -173,13 +174,6 @@ def _in_the_clear(note: Annotation, target: Target, text: str, diagram: "Diagram
     anchor = target.anchors[np.hypot(*(target.anchors - box.centre).T).argmin()]
     labels.reserve(box, leader := _leader(box, anchor, words.size))
     return Pinned(note, target, box, leader, words, _HIDING)
-
-
-def _tries(style: Style) -> Iterator[tuple[float, float]]:
-    size = _size(style)
-    yield from ((size, _NEAR_PX), (size, _FAR_PX), (size, math.inf))
-    if style.least_text_px < LABEL_PX:  # a slide's must read from the back row
-        yield style.least_text_px, _FAR_PX
 
 
 def _size(style: Style) -> float:

@@ -5,15 +5,16 @@ from dataclasses import replace
 from nvexplorer.drawing.graphics.style import Style
 from nvexplorer.drawing.page.page import Panel
 
-_SIDE_PX, _BAND_PX = 400.0, 150.0
+_SIDE_PX, _NARROW_PX, _BAND_PX = 400.0, 310.0, 150.0
 _CHOICES = (  # left, top, right and bottom; the cheapest first
     (0, 0, 0, _BAND_PX),
     (0, _BAND_PX, 0, 0),
+    (_NARROW_PX, 0, _NARROW_PX, 0),
     (0, 0, _SIDE_PX, 0),
     (_SIDE_PX, 0, 0, 0),
     (_SIDE_PX, 0, _SIDE_PX, 0),
 )
-_SHRINKING = 13.0  # what it would cost to shrink to nothing, in the units of `Pinned.crowding`
+_SHRINKING = 17.0  # what it would cost to shrink to nothing, in the units of `Pinned.crowding`
 
 
 def with_room_for_callouts(panels: list[Panel], style: Style, time_s: float) -> list[Panel]:

@@ -1,0 +1,1 @@
+"""Writes pages as a draw.io file of shapes, containers and connectors."""

@@ -2,7 +2,8 @@
 
 python -m tests.benchmarks.growth [FOLDER]
 
-With the folder of another checkout, it compares 16,384 GPUs here with 4,096 there, by that checkout's own script.
+With the folder of another checkout, it compares 16,384 GPUs here on each network with 4,096 there,
+by that checkout's own script.
 """
 
 import json
@@ -16,6 +17,7 @@ from tests.benchmarks.bench_engine import peak_mb
 
 HERE = Path(__file__).parents[2]
 MOST_TIME, MOST_MEMORY = 2, 4  # as multiples of the other checkout's
+NETWORKS = ("rail", "tor", "rail-only", "three-tier", "dragonfly")
 
 
 def open_and_play(system_id, nodes, network="rail"):
@@ -51,18 +53,15 @@ def measure(checkout, *arguments):
     return time_s, added_mb
 
 
-def best_of_two(checkout, *arguments):
-    return min(measure(checkout, *arguments) for _ in range(2))
-
-
 def compare(other):
-    their_s, their_mb = best_of_two(other, "dgx-h100", 512)
-    ratios = {}
-    for network in ("rail", "three-tier"):
-        time_s, added_mb = best_of_two(HERE, "dgx-h100", 2048, network)
-        ratios[network] = time_s / their_s, added_mb / their_mb
-        print("  {:.2f} times the time and {:.2f} times the memory".format(*ratios[network]))
-    return ratios["rail"][0] <= MOST_TIME and ratios["rail"][1] <= MOST_MEMORY  # the network that both have
+    """The two take turns, so that a change in the machine's load meets both."""
+    is_within = True
+    for network in NETWORKS:
+        turns = [(measure(other, "dgx-h100", 512), measure(HERE, "dgx-h100", 2048, network)) for _ in range(2)]
+        (their_s, their_mb), (time_s, added_mb) = map(min, zip(*turns, strict=True))
+        print(f"  {time_s / their_s:.2f} times the time and {added_mb / their_mb:.2f} times the memory")
+        is_within &= time_s <= MOST_TIME * their_s and added_mb <= MOST_MEMORY * their_mb
+    return is_within
 
 
 def main():

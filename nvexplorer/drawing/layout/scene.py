@@ -20,7 +20,8 @@ OPEN_NODE_PX = 400.0  # a node narrower than this on screen is drawn closed
 def laid_out(document: Document) -> Document:
     """Work out a large machine's layout now, on a worker's thread, so that showing it takes no time."""
     Scene.of(document).level.bundles  # noqa: B018  (cached with the topology)
-    document.topology.rails, document.topology.links_at  # noqa: B018  (the panels ask for them)
+    topology = document.topology
+    topology.rails, topology.nodes, topology.links_at  # noqa: B018  (the panels ask for them)
     return document
 
 

@@ -57,21 +57,21 @@ _caches: WeakKeyDictionary[Topology, RouteCache] = WeakKeyDictionary()  # the on
 _caches_lock = Lock()
 
 
-def route_cache_of(topology: Topology) -> RouteCache:
+def route_cache_of(topology: Topology, beside: RouteCache | None = None) -> RouteCache:
     """The topology's cache, which its relabelled copies share. It goes when they all have.
 
-    An undo history keeps many topologies alive, so only the caches used last are kept: several small ones, or one or
-    two huge ones.
+    An undo history keeps many topologies alive, so a new cache drops all but those used last: several small ones, or
+    no huge one. It never drops the one that it is needed `beside`.
     """
     wiring = topology.wiring
-    cache = _caches.get(wiring) or RouteCache(wiring)
+    known = _caches.get(wiring)
+    cache = known or RouteCache(wiring)
     with _caches_lock:
         cache = _caches[wiring] = _caches.pop(wiring, cache)
-        newest, *older = reversed(list(_caches))
-        links = len(newest.links)
+        older, links = [] if known else list(_caches)[-2::-1], len(wiring.links)
         for count, other in enumerate(older, 2):
             links += len(other.links)
-            if count > _KEPT_CACHES or links > _KEPT_LINKS:
+            if (count > _KEPT_CACHES or links > _KEPT_LINKS) and _caches[other] is not beside:
                 _caches.pop(other).plans.clear()
     return cache
 
@@ -93,6 +93,6 @@ def mended(cache: RouteCache) -> RouteCache | None:
             with _caches_lock:
                 known = list(_caches)
             healthy = next((other for other in known if other.content == healthy.content), healthy)
-            found = healthy, route_cache_of(healthy)  # the topology too, since its cache does not keep it alive
+            found = healthy, route_cache_of(healthy, cache)  # the topology too, since its cache does not keep it alive
         cache.memo["mended"] = found
     return cache.memo["mended"][1] if cache.memo["mended"] else None

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import structs
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
+from PySide6.QtWidgets import QFileDialog, QMenu, QTabWidget, QWidget
 
 from nvexplorer.document import edits
 from nvexplorer.document.design import Design
@@ -14,7 +14,9 @@ from nvexplorer.document.files.systems import load_system, systems
 from nvexplorer.document.model import Document
 from nvexplorer.hardware.cluster import ClusterSettings, nic_choices
 from nvexplorer.hardware.networks import Network, cabling, switch_choices
+from nvexplorer.hardware.topology import MAX_GPUS
 from nvexplorer.importers.sources import open_source
+from nvexplorer.support.units import counted
 from nvexplorer.ui.canvas.canvas import Canvas
 from nvexplorer.ui.kit.drafts import pending_drafts
 from nvexplorer.ui.kit.widgets import Choice, button, column, fold, framed, label, number_field, row, table
@@ -55,9 +57,13 @@ class ClusterPanel(QWidget):
         rows += [("NIC", self._nic), ("NICs", self._nics), ("Switch", self._switch)]
         scope = row(label("Edit", "dim"), None, *self._scopes.values(), gap=0)
         self._details = framed(column(fold("Design", {"Design"}, table(rows)), scope, gap=6))
-        self._busy = label("building…", "dim")
+        self._title = label("Cluster", weight=650)
         self._nodes.setFixedWidth(84)
-        count = row(label("Cluster", weight=650), self._busy, None, label("Nodes", "dim"), self._nodes, gap=6)
+        self._counts, menu = button("Nodes ▾", lambda: None, "chip", "The usual counts"), QMenu(self)
+        self._counts.setAccessibleName("Usual node counts")
+        self._counts.setMenu(menu)
+        menu.aboutToShow.connect(partial(self._list_counts, menu))
+        count = row(self._title, None, self._counts, self._nodes, gap=6)
         self.setLayout(column(count, self._details, gap=4, margins=(4, 0, 0, 4)))
         self._workspace.opened.connect(self._worker.cancel)
         self._workspace.changed.connect(self._show)
@@ -82,8 +88,9 @@ class ClusterPanel(QWidget):
 
     def _show(self) -> None:
         document, settings = self._workspace.document, self._settings
-        self._busy.setVisible(self._worker.busy)
-        self._nodes.setEnabled(bool(document.topology.gpus))
+        self._title.setText("Building…" if self._worker.busy else "Cluster")
+        for control in (self._nodes, self._counts):
+            control.setEnabled(bool(document.topology.gpus))
         if not pending_drafts(self):
             with QSignalBlocker(self._nodes):
                 self._nodes.setValue(settings.nodes)
@@ -92,6 +99,15 @@ class ClusterPanel(QWidget):
             self._offer(document.design, settings)
         for every, chip in self._scopes.items():
             chip.setChecked(every == self._workspace.edits_every_node)
+
+    def _list_counts(self, menu: QMenu) -> None:
+        """The powers of two, up to the limit."""
+        document = self._workspace.document
+        gpus = len((document.design.node if document.design else document).topology.gpus)
+        menu.clear()
+        for count in (2**power for power in range((MAX_GPUS // gpus).bit_length())):
+            words = f"{counted(count, 'node')}\t{counted(count * gpus, 'GPU')}"
+            menu.addAction(words, partial(self._nodes.setValue, count))
 
     def _offer(self, design: Design, settings: ClusterSettings) -> None:
         others = {system.id: system.name for system in systems() if system.about.family != "Pods"}

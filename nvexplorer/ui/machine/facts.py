@@ -27,7 +27,7 @@ class MachinePanel(Refilled):
         self._concealed = False
         self._worker = Worker(self)
         context.display.changed.connect(self._follow)
-        examination.changed.connect(self._show)
+        examination.changed.connect(context.workspace.unhurried(self, self._show))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow()

@@ -53,7 +53,7 @@ class Inspector(Refilled):
         self._view, context = view, view.context
         self._context, self._workspace = context, context.workspace
         self._shown: object = None
-        context.display.changed.connect(self._show)
+        context.display.changed.connect(self._workspace.unhurried(self, self._show))
         self._workspace.selection_changed.connect(self._show)
         self._show()
 

@@ -15,6 +15,7 @@ from nvexplorer.drawing.layout.scene import Scene, laid_out
 from nvexplorer.drawing.logical.scene import LogicalScene
 from nvexplorer.drawing.page.picture import Picture, make_picture
 from nvexplorer.drawing.physical.scene import PhysicalScene
+from nvexplorer.drawing.physical.units import room_of
 from nvexplorer.ui.state.simulation import Simulation
 from nvexplorer.ui.state.workspace import Workspace
 
@@ -101,6 +102,7 @@ class Display(QObject):
         scene = make_picture(self._while_running(self.look), laid_out(document), None).panel.scene
         if not (self._next_scene and _has_same_layout(self._next_scene, scene)):
             scene.bounds  # noqa: B018  (it takes every box and curve)
+            room_of(document.topology)  # the menus ask for it
             self._next_scene = scene
         return document
 

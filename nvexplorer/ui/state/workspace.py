@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from nvexplorer.document.edits import in_every_node, set_runs
@@ -18,6 +18,7 @@ from nvexplorer.support.errors import InputError
 from nvexplorer.ui.kit.waiting import run_with_progress
 
 _LARGE_DEVICES = 4_000  # about 1,000 GPUs
+_BREATH_MS = 50
 
 Change = Callable[[Document], Document]
 
@@ -180,7 +181,7 @@ class Workspace(QObject):
     def _step(self, label: str, change: Change, record: Callable[[Document], object]) -> bool:
         """The caller waits, and so does the user, behind a progress bar. That keeps edits in their order."""
         before, selected = self.document, self.selection
-        is_large = len(before.topology.devices) > _LARGE_DEVICES
+        is_large = self._is_large
 
         def work() -> tuple[Document, Selection]:
             after = change(before)
@@ -203,6 +204,16 @@ class Workspace(QObject):
         while self._queued:
             self._queued.pop(0)()
         return result is not None
+
+    def unhurried(self, owner: QObject, refill: Callable[[], None]) -> Callable[[], None]:
+        """A slot that refills a panel. On a large machine it lets the window paint and take input first."""
+        timer = QTimer(owner, singleShot=True, interval=_BREATH_MS)
+        timer.timeout.connect(refill)
+        return lambda: timer.start() if self._is_large else refill()
+
+    @property
+    def _is_large(self) -> bool:
+        return len(self.document.topology.devices) > _LARGE_DEVICES
 
     @property
     def _window(self) -> QWidget | None:

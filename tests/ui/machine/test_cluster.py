@@ -50,6 +50,15 @@ def test_the_picture_follows_the_fields_and_undo_brings_them_back(window):
     assert field(window, "Network").currentText() == "Rail-optimised"
 
 
+def test_the_usual_counts_are_a_click_away(window):
+    menu = field(window, "Usual node counts").menu()
+    menu.popup(window.pos())
+    assert menu.actions()[-1].text() == "2,048 nodes\t16,384 GPUs"
+    QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(menu.actions()[3]).center())
+    settle(window)
+    assert len(topology_of(window).gpus) == 64
+
+
 def test_too_many_nodes_are_refused_and_the_count_returns(window):
     type_into(field(window, "Nodes"), "100000")
     settle(window)

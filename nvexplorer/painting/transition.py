@@ -4,16 +4,14 @@ from collections.abc import Iterable, Sequence
 
 from PySide6.QtGui import QPainter
 
-from nvexplorer.drawing.graphics.geometry import Camera
+from nvexplorer.drawing.graphics.geometry import Box, Camera
 from nvexplorer.drawing.graphics.shapes import Polyline, Shape
 from nvexplorer.drawing.transitions.layers import UNMOVED, End, Layer
 from nvexplorer.drawing.transitions.moves import move_between
 from nvexplorer.drawing.transitions.pages import PageChange
-from nvexplorer.painting.painter import saved
+from nvexplorer.painting.painter import paint, saved
 from nvexplorer.painting.renderer import Raster, RasterDiagram, RasterPage, paint_moving
 from nvexplorer.painting.wires import paint_wires
-
-_SMOOTH_UP_TO_PIXELS = 400_000  # smoothing a larger image costs more than the rest of a frame
 
 
 class _Layers:
@@ -35,17 +33,17 @@ class _Layers:
             with saved(painter, layer.opacity, layer.clip):
                 if layer.is_wiring:
                     paint_wires(painter, [shape for shape in layer.shapes if isinstance(shape, Polyline)])
-                    continue
-                if layer.box is None:
+                elif layer.is_draft:
+                    paint(painter, layer.shapes, draft=True)
+                elif layer.box is None:
                     paint_moving(painter, layer.shapes, shift)
-                    continue
-                if (key := (id(layer.shapes), layer.background)) not in self._images:
-                    self._images[key] = (
-                        layer.shapes,
-                        Raster.of(layer.shapes, layer.box, self._density, layer.background),
-                    )
-                raster = self._images[key][1]
-                raster.paint(painter, shift, smooth=raster.box.width * raster.box.height < _SMOOTH_UP_TO_PIXELS)
+                else:
+                    self._image(layer, layer.box).paint(painter, shift, smooth=True)
+
+    def _image(self, layer: Layer, box: Box) -> Raster:
+        if (key := (id(layer.shapes), layer.background)) not in self._images:
+            self._images[key] = layer.shapes, Raster.of(layer.shapes, box, self._density, layer.background)
+        return self._images[key][1]
 
 
 class Transition:

@@ -19,14 +19,14 @@ FRAME = Box(0, 0, 1920, 1080)
 application = QApplication.instance() or QApplication([])
 
 
-def frame_times_ms(step, frames=120):
+def frame_times_ms(step, frames=120, clock=time.perf_counter):
     """The wall time of each `step(frame)`, with the events that it causes, while background work goes on."""
     times_ms = []
     for frame in range(frames):
-        start_s = time.perf_counter()
+        start_s = clock()
         step(frame)
         QCoreApplication.processEvents()
-        times_ms.append((time.perf_counter() - start_s) * 1e3)
+        times_ms.append((clock() - start_s) * 1e3)
     return times_ms
 
 
@@ -35,7 +35,7 @@ def frame_ms(step, frames=120):
     return statistics.fmean(frame_times_ms(step, frames))
 
 
-def baseline_ms(frames=5):
+def baseline_ms(frames=5, clock=time.perf_counter):
     """The product's own 1,296 curves, with a 2 px pen whose dashes move."""
     scene = Scene.of(load_system("gb200-nvl72"))
     items = QGraphicsScene(*FRAME)
@@ -58,4 +58,4 @@ def baseline_ms(frames=5):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             items.render(painter)
 
-    return frame_ms(step, frames)
+    return statistics.fmean(frame_times_ms(step, frames, clock))

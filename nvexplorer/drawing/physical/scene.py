@@ -110,12 +110,12 @@ class PhysicalScene(Scene):
         pitch = min(max(self.turn[1] + pitch, _LOWEST - usual), _HIGHEST - usual)
         return round((self.turn[0] + yaw + 180) % 360 - 180, 2), round(pitch, 2)
 
-    def locate(self, name: str) -> Box | None:
-        """Where a device or group is drawn largest, or else the group that it is shut in."""
+    def locate(self, name: str, front: bool = False) -> Box | None:
+        """Where a device or group is drawn largest or, with `front`, first; or else the group that it is shut in."""
         topology = self.topology
         for wanted in (name, *(group.id for group in topology.ancestors(name))):
             parts = {wanted, *topology.devices_in(wanted)}
-            for exhibit in reversed(self.exhibits):
+            for exhibit in self.exhibits if front else reversed(self.exhibits):
                 if found := [box for owner, box in exhibit.sight.boxes.items() if owner in parts]:
                     return exhibit.camera.box(Box.around(found))
         return None

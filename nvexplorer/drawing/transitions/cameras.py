@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from nvexplorer.drawing.diagram.diagram import Diagram
-from nvexplorer.drawing.graphics.geometry import Box, Camera, eased
+from nvexplorer.drawing.graphics.geometry import Box, Camera, eased, sample
+from nvexplorer.drawing.graphics.shapes import Curves, Polyline, Shape, flattened
 from nvexplorer.drawing.physical.diagram import PhysicalDiagram
-from nvexplorer.drawing.transitions.layers import UNMOVED, End, Layer
+from nvexplorer.drawing.transitions.layers import End, Layer
+from nvexplorer.drawing.transitions.sides import POINTS
 
-_SHARP_UP_TO, _GONE_AT = 1.6, 4.5  # an image that is blown up beyond the first fades, since it blurs
+_SHARP_UP_TO, _GONE_AT = 2.0, 6.0  # an image that is blown up beyond the first fades, since it blurs
 _MOST_REDRAWN = 100  # bundles
 
 
@@ -38,22 +40,37 @@ class Zoom:
         blown_up = (shifts[far].scale - _SHARP_UP_TO) / (_GONE_AT - _SHARP_UP_TO)
         far_opacity = eased((1 - nearness) / 0.6)
         far_opacity *= 1 if self._is_redrawn[far] else 1 - eased(blown_up)
-        behind = self._seen(far, shifts[far], clip, far_opacity)
-        if isinstance(self._ends[close].diagram, PhysicalDiagram):  # it sinks into its place, or rises out of it
-            front = self._seen(close, shifts[close], clip, eased(nearness / 0.25))
-            return [behind[0], replace(front[0], background="", box=self._ends[close].box.grown(1))], []
-        is_whole = self._is_redrawn[close]  # an image ends at its edge, which must not come into view
-        front = self._seen(close, shifts[close], clip, eased(nearness / 0.2) if is_whole else 1 - far_opacity**3)
-        return [front[0], behind[0]], [behind[1], front[1]]
+        far_links, far_bodies = self._seen(far, shifts[far], clip, far_opacity)
+        if isinstance(end := self._ends[close].diagram, PhysicalDiagram):  # it sinks into its place, or rises out of it
+            return [
+                *far_links,
+                Layer(end.links, self._ends[close].box, eased(nearness / 0.3 - 0.6), shifts[close], clip),
+            ], []
+        # An image ends at its edge, which must not come into view.
+        opacity = eased(nearness / 0.2) if _is_sparse(end) else 1 - far_opacity**3
+        links, bodies = self._seen(
+            close, shifts[close], clip, opacity * (far_opacity < 1 or not _is_sparse(self._ends[far].diagram))
+        )
+        return [*links, *far_links], [far_bodies, bodies]
 
-    def _seen(self, index: int, shift: Camera, clip: Box, opacity: float) -> tuple[Layer, Layer]:
+    def _seen(self, index: int, shift: Camera, clip: Box, opacity: float) -> tuple[list[Layer], Layer]:
         """The links and the bodies of one end. A small part of a machine is drawn anew, so it is sharp and whole."""
         end = self._ends[index]
-        if opacity and self._is_redrawn[index]:
-            now = replace(end.diagram, camera=end.diagram.camera.then(shift), viewport=clip, clipped=False)
-            return Layer(now.links, None, opacity, UNMOVED, clip), Layer(now.bodies, None, opacity, UNMOVED, clip)
-        bodies = Layer(self._bodies[index], end.box, opacity, shift, clip)
-        return replace(end.links(opacity), shift=shift, clip=clip), bodies
+        if not (opacity and _is_sparse(end.diagram)):
+            bodies = Layer(self._bodies[index], end.box, opacity, shift, clip)
+            return [replace(end.links(opacity), shift=shift, clip=clip)], bodies
+        now = replace(end.diagram, camera=end.diagram.camera.then(shift), viewport=clip, clipped=False)
+        plates, wires = list[Shape](), list[Shape]()
+        for shape in flattened(now.links):
+            if isinstance(shape, Curves) and not shape.dashed:
+                wires += [
+                    Polyline(at, shape.colour, shape.width, opacity=shape.opacity)
+                    for at in sample(shape.cubics, POINTS)
+                ]
+            else:
+                plates.append(shape)
+        links = [Layer(plates, None, opacity, clip=clip), Layer(wires, None, opacity, clip=clip, is_wiring=True)]
+        return links, Layer(now.bodies, None, opacity, clip=clip)
 
 
 class Turn:
@@ -69,7 +86,7 @@ class Turn:
         turn = yaw + share * ((last_yaw - yaw + 180) % 360 - 180), pitch + share * (last_pitch - pitch)
         camera = zoom_between(self._old.camera.inverse().then(self._new.camera), share)
         now = replace(self._new, scene=replace(self._new.scene, turn=turn), camera=self._old.camera.then(camera))
-        return [Layer(replace(now, draft=True).links, clip=now.viewport)], []
+        return [Layer(replace(now, draft=True).links, clip=now.viewport, is_draft=True)], []
 
 
 def _is_sparse(diagram: Diagram) -> bool:

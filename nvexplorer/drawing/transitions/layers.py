@@ -28,6 +28,7 @@ class Layer:
     clip: Box | None = None
     background: str = ""
     is_wiring: bool = False  # many plain lines in motion, which a slow painter may draw roughly
+    is_draft: bool = False  # as while the physical view is turned by hand
 
 
 @dataclass(frozen=True, eq=False)

@@ -102,7 +102,7 @@ def _physical_motion(old: End, new: End, redraws: bool) -> Motion | None:
         assert isinstance(close.diagram, PhysicalDiagram) and isinstance(far.diagram, PhysicalDiagram)
         inner, outer = close.diagram.scene, far.diagram.scene
         is_within = inner.alone and inner.way[: len(outer.way)] == outer.way and (outer.alone or not outer.way)
-        if is_within and (place := outer.locate(inner.way[-1])) and (whole := inner.locate(inner.way[-1])):
+        if is_within and (place := outer.locate(inner.way[-1], front=True)) and (whole := inner.locate(inner.way[-1])):
             outwards = Camera.fitting(close.camera.box(whole), far.camera.box(place))
             return Zoom(old, new, outwards if close is old else outwards.inverse(), redraws)
     return Approach(before, after, old.shift)

@@ -12,14 +12,22 @@ class Clock {
   open(record, isPaused) {
     this.record = record;
     this.rested_s = 0;
+    this.stopsAt = Infinity;
     this.isPlaying = this.isWanted && !isPaused && !calm.matches && record.run_s > 0;
     this.isStill = !this.isPlaying;
     this.at = this.isStill ? record.still : 0;
   }
 
+  /** Plays on from where it is, and stands still at the moment of the still picture. */
+  stepFrom(at) {
+    if (calm.matches || at >= this.record.still) return;
+    Object.assign(this, { at, isPlaying: true, isStill: false, stopsAt: this.record.still });
+  }
+
   advance(passed_s) {
     if (!this.isPlaying) return;
     const at = this.at + passed_s / this.record.run_s;
+    if (at >= this.stopsAt) return this.open(this.record, true);
     this.rested_s = at < 1 ? 0 : this.rested_s + (at - 1) * this.record.run_s;
     this.at = this.rested_s > this.record.rest_s ? (this.rested_s - this.record.rest_s) / this.record.run_s : at;
     this.at = Math.min(this.at, 1);
@@ -29,6 +37,7 @@ class Clock {
     if (!this.record.run_s) return;
     this.isWanted = this.isPlaying = !this.isPlaying;
     this.isStill = false;
+    this.stopsAt = Infinity;
   }
 
   seek(at) {

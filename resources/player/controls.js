@@ -90,7 +90,7 @@ class Controls {
     on(camera, "swipe", (event) => this.isTalk && this.turn(event.detail));
     on(camera, "tap", (event) => this.tap(event.detail));
     on(calm, "change", () => calm.matches && clock.seek(clock.at));
-    $("#stage").onpointermove = (event) => event.pointerType !== "touch" && !event.buttons && stage.pointing.point(event);
+    $("#stage").onpointermove = (event) => event.pointerType !== "touch" && !event.buttons && !stage.change && stage.pointing.point(event);
     $("#stage").onpointerleave = (event) => event.pointerType !== "touch" && stage.pointing.focus(null);
     stage.addEventListener("view", () => this.describe());
     stage.addEventListener("frame", () => this.showTime());
@@ -161,7 +161,7 @@ class Controls {
     const { view, index } = this.stage;
     const { title = "", description = "", words = [], notes = "", slide } = view;
     $("#stage").setAttribute("aria-label", description || title);
-    $("#words").replaceChildren(html("h1", title), ...words.map((text) => html("p", text)));
+    this.say([["h1", title], ...words]);
     $("#notes").textContent = notes;
     $("#count").textContent = `${slide} / ${this.slides.length}`;
     $("#count").setAttribute("aria-label", `Slide ${slide} of ${this.slides.length}. All slides`);
@@ -172,6 +172,16 @@ class Controls {
     for (const button of $("#shows").children) button.setAttribute("aria-pressed", button.value === view.show);
     for (const link of document.querySelectorAll("#contents a")) link.setAttribute("aria-current", +link.dataset.number === slide);
     this.writeAddress(view);
+  }
+
+  /** What is already there stays, so that a screen reader announces only what a click has added. */
+  say(words) {
+    const had = [...$("#words").children];
+    const lines = words.map(([tag, text]) => had.find((line) => line.textContent === text) ?? html(tag, text));
+    for (const line of had) if (!lines.includes(line)) line.remove();
+    for (const [place, line] of lines.entries()) {
+      if (!had.includes(line)) $("#words").insertBefore(line, $("#words").children[place] ?? null);
+    }
   }
 
   showTime() {

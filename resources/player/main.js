@@ -3,7 +3,8 @@
 try {
   const store = await Store.read($("#recording").textContent);
   for (const { family, weight, data } of store.fonts) {
-    document.fonts.add(await new FontFace(family, bytesOf(data), { weight }).load());
+    const font = new FontFace(family, bytesOf(data), { weight });
+    await font.load().then(() => document.fonts.add(font), () => {}); // if it is refused, another stands in
   }
   $("main").hidden = false;
   new Controls(new Stage(store));

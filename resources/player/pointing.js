@@ -68,7 +68,7 @@ class Pointing {
     const traced = svg("g");
     traced.append(...shown.filter((each) => (widthOf(each) ? widthOf(each) < HAIRLINE : each === index)).map((each) => copy(each, 1.6)));
     $("#holes g").replaceChildren(...shown.map((each) => copy(each, widthOf(each) + 1)));
-    for (const [side, name] of ["x", "y", "width", "height"].entries()) $("#veil").setAttribute(name, record.area[side]);
+    setBox($("#veil"), record.area);
     $("#traced").replaceChildren(clipped(traced, record.area));
   }
 

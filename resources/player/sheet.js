@@ -5,11 +5,10 @@ const MOST_DENSITY = 2; // of a canvas, in pixels to a CSS pixel: more costs fra
 /** `element`, cut off at a box if there is one. */
 function clipped(element, box) {
   if (!box) return element;
-  const [x, y, width, height] = box;
   const id = `cut-${box.join("_")}`;
   const path = svg("clipPath", { id });
   const group = svg("g", { "clip-path": `url(#${id})` });
-  path.append(svg("rect", { x, y, width, height }));
+  path.append(setBox(svg("rect"), box));
   group.append(path, element);
   return group;
 }

@@ -25,29 +25,62 @@ class Stage extends EventTarget {
 
   open(index) {
     if (index === this.index || this.views[index]?.sheet === undefined) return;
+    const { clock, store, sheet: from, view: before } = this;
+    const way = index - this.index;
     this.index = index;
-    const record = this.store.parts[this.view.sheet];
-    this.sheet = new Sheet(this.store, record);
-    this.clock.open(record, this.view.is_paused);
+    const record = store.parts[this.view.sheet];
+    const click = Math.abs(way) === 1 && this.view.slide ? (way > 0 ? this.view : before) : null;
+    this.fromAt = [clock.at, clock.isStill];
+    this.runsOn = click?.pace === "runs_on" && clock.record.run_s > 0 && record.run_s > 0 && !clock.isStill;
+    if (this.runsOn) {
+      clock.record = record;
+    } else {
+      const { still } = clock.record ?? {};
+      clock.open(record, this.view.is_paused);
+      if (click === this.view && click.pace === "steps") clock.stepFrom(before.pace === "steps" ? still : 0);
+    }
+    this.sheet = new Sheet(store, record);
+    this.changeTo(from, click, way < 0);
     this.pointing.offer([...record.targets]);
-    $("#sheets").replaceChildren(this.sheet.element);
     $("#stage").style.setProperty("--aspect", record.width / record.height);
     this.dispatchEvent(new Event("view"));
-    this.camera.fit([record.width, record.height]);
+    if (before?.show && before.show === this.view.show) this.look();
+    else this.camera.fit([record.width, record.height]);
+  }
+
+  /** A jump through a talk has no recording, and its slide comes out of the background. */
+  changeTo(from, click, isBackwards) {
+    const moves = from && !calm.matches;
+    const record = this.store.parts[click?.change];
+    this.change = moves ? new Change(this.store, record, from, this.sheet, isBackwards) : null;
+    const under = moves && (click || !this.view.slide) ? [this.change.element, from.element] : [];
+    $("#sheets").replaceChildren(...under, this.sheet.element);
+    $("#stage").setAttribute("aria-busy", Boolean(moves));
+    this.last_ms = null; // the time that it took to build is not part of it
+  }
+
+  endChange() {
+    for (const { element } of [this.change, this.change.from]) element.remove();
+    this.change = null;
+    $("#stage").setAttribute("aria-busy", false);
   }
 
   look() {
     if (!this.sheet) return;
-    this.sheet.look(this.camera);
-    this.pointing.look(this.camera);
+    for (const each of [this.sheet, this.change, this.pointing]) each?.look(this.camera);
     this.pointing.focus(null);
+    this.change?.from.show(...this.fromAt);
     this.draw(); // at once, since a canvas that has been resized is blank
     this.refresh();
   }
 
   draw() {
-    this.sheet.show(this.clock.at, this.clock.isStill);
-    this.pointing.show(this.clock.at);
+    const { clock, change } = this;
+    change?.show();
+    if (change?.isOver) this.endChange();
+    if (this.runsOn) this.change?.from.show(clock.at, false);
+    this.sheet.show(clock.at, clock.isStill);
+    this.pointing.show(clock.at);
     this.dispatchEvent(new Event("frame"));
   }
 
@@ -56,9 +89,11 @@ class Stage extends EventTarget {
   }
 
   frame(now_ms) {
-    this.clock.advance(Math.min((now_ms - (this.last_ms ?? now_ms)) / 1000, LONGEST_FRAME_S));
+    const passed_s = Math.min((now_ms - (this.last_ms ?? now_ms)) / 1000, LONGEST_FRAME_S);
+    if (this.change) this.change.passed_s += passed_s;
+    if (!this.change?.record || this.runsOn) this.clock.advance(passed_s);
     this.draw();
-    const goesOn = this.clock.isPlaying && this.isInSight;
+    const goesOn = this.change || (this.clock.isPlaying && this.isInSight);
     this.request = null;
     this.last_ms = goesOn ? now_ms : null;
     if (goesOn) this.refresh();

@@ -11,6 +11,11 @@ function svg(tag, attributes = {}) {
   return element;
 }
 
+function setBox(rect, box) {
+  for (const [side, name] of ["x", "y", "width", "height"].entries()) rect.setAttribute(name, box[side]);
+  return rect;
+}
+
 /** Words go into the page only through here, so they stay words. */
 const html = (tag, text, properties = {}) => Object.assign(document.createElement(tag), properties, { textContent: text });
 

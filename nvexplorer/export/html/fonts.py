@@ -2,12 +2,13 @@
 
 import string
 from collections.abc import Iterable
-from importlib.resources import files
+from contextlib import suppress
 
 import msgspec
 import uharfbuzz
 
 from nvexplorer.drawing.graphics.theme import Theme
+from nvexplorer.painting.fonts import font_files
 
 _ALWAYS = string.ascii_letters + string.digits + string.punctuation + " µ"
 
@@ -20,13 +21,19 @@ class Font(msgspec.Struct):
 
 def fonts_for(theme: Theme, texts: Iterable[str]) -> list[Font]:
     characters = set(_ALWAYS).union(*texts)
-    inter = (files("fontpkg_inter") / "files" / "Inter[opsz,wght].ttf").read_bytes()
-    return [Font("Inter", "100 900", _subset(inter, characters))]
+    fonts = []
+    for family in dict.fromkeys(("", theme.font)):
+        for weight, data in font_files(family).items():
+            face = uharfbuzz.Face(data)
+            weights = "100 900" if any(axis.tag == "wght" for axis in face.axis_infos) else str(weight)
+            with suppress(RuntimeError):  # HarfBuzz cannot cut some old fonts, and then Inter stands in
+                fonts.append(Font(family or "Inter", weights, _subset(face, characters)))
+    return fonts
 
 
-def _subset(font: bytes, characters: set[str]) -> bytes:
+def _subset(face: uharfbuzz.Face, characters: set[str]) -> bytes:
     """A browser would vary the optical size, and the text was measured without that."""
-    face, wanted = uharfbuzz.Face(font), uharfbuzz.SubsetInput()
+    wanted = uharfbuzz.SubsetInput()
     wanted.unicode_set.update(set(map(ord, characters)))
     wanted.layout_feature_tag_set.add(int.from_bytes(b"tnum"))
     wanted.flags |= uharfbuzz.SubsetFlags.NO_HINTING

@@ -11,41 +11,43 @@ from string import Template
 import msgspec
 
 from nvexplorer.document.files.writing import dump_document
-from nvexplorer.document.model import Document
 from nvexplorer.drawing.graphics.theme import Theme
 from nvexplorer.export.html.fonts import fonts_for
+from nvexplorer.export.html.privacy import carried_document, without_prices
 from nvexplorer.export.html.store import Store
 from nvexplorer.export.html.views import View, views_of
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.subjects import SlideSubject, Subject
-from nvexplorer.export.svg.writer import FONTS, xml_safe
+from nvexplorer.export.svg.writer import font_list, xml_safe
 from nvexplorer.importers.readers.pictures import HTML_OPENING, PAGE_MARK
+from nvexplorer.painting.fonts import style_for
 from nvexplorer.support.bundled import RESOURCES
 from nvexplorer.support.progress import report
 
 _PLAYER = RESOURCES / "player"
-_SCRIPTS = ("store", "layers", "sheet", "camera", "pointing", "clock", "stage", "controls", "main")  # in this order
+_SCRIPTS = ("store", "layers", "sheet", "camera", "pointing", "clock", "change", "stage", "controls", "main")
 _COLOURS = ("background", "panel", "raised", "edge", "text", "dim", "accent")
 
 
 def write_page(subjects: Sequence[Subject], path: Path, options: ExportOptions) -> None:
-    store = Store()
+    store, subjects = Store(), without_prices(subjects)
     views = views_of(subjects, options, store)
     report("Compressing", 1.0)
     first = next((view for view in views if view.is_first), views[0])
     title = subjects[0].talk.title if isinstance(subjects[0], SlideSubject) else first.title
+    theme = style_for(options.theme).theme  # with the font that stands in for one that is not installed
     script = "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
-    style, template = _colours(options.theme) + _read("player.css"), _read("page.html")
+    style, template = _colours(theme) + _read("player.css"), _read("page.html")
     words = msgspec.json.encode(views).decode()
-    fonts = fonts_for(options.theme, [*store.pieces, words, template, script])
+    fonts = fonts_for(theme, [*store.pieces, words, template, script])
     recording = {"views": views, "pieces": list(store.pieces), "parts": store.parts, "fonts": fonts}
-    document = _carried(subjects, options) if options.embed else None
+    document = carried_document(subjects, options) if options.embed else None
     page = Template(template).substitute(
         mark=PAGE_MARK.decode(),
         policy=f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "
         "base-uri 'none'; form-action 'none'",
         title=_text(title),
-        background=options.theme.background,
+        background=theme.background,
         style=style,
         outline=_outline(views),
         document=f"{HTML_OPENING.decode()}{_packed(dump_document(document))}</script>" if document else "",
@@ -55,13 +57,9 @@ def write_page(subjects: Sequence[Subject], path: Path, options: ExportOptions) 
     path.write_bytes(page.encode())
 
 
-def _carried(subjects: Sequence[Subject], options: ExportOptions) -> Document | None:
-    return subjects[0].document()
-
-
 def _colours(theme: Theme) -> str:
     colours = "".join(f"--{name}: {getattr(theme, name)}; " for name in _COLOURS)
-    return f":root {{ {colours}--fonts: {FONTS}; color-scheme: {'dark' if theme.is_dark else 'light'}; }}\n"
+    return f":root {{ {colours}--fonts: {font_list(theme.font)}; color-scheme: {'dark' if theme.is_dark else 'light'}; }}\n"
 
 
 def _outline(views: Sequence[View]) -> str:

@@ -1,11 +1,17 @@
 """The views of a web page: the clicks of a talk, or else the choices that a diagram offers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from nvexplorer.document.builds import Pace
+from nvexplorer.document.slides import Part as SlidePart
 from nvexplorer.drawing.data.playback import DataPlayback
+from nvexplorer.drawing.page.elements import Role
 from nvexplorer.drawing.page.page import Page
+from nvexplorer.drawing.transitions.layers import IN_S, OUT_S
+from nvexplorer.drawing.transitions.pages import PageChange
+from nvexplorer.export.html.changes import recorded
 from nvexplorer.export.html.choices import choices_of
 from nvexplorer.export.html.layers import Layer, Run, layers_of
 from nvexplorer.export.html.store import Part, Store
@@ -33,8 +39,11 @@ class View(msgspec.Struct, kw_only=True, omit_defaults=True):
     sheet: Part | None = None
     title: str = ""
     description: str = ""
+    words: list[tuple[str, str]] = []
     notes: str = ""
     slide: int = 0  # counted from 1
+    pace: str = ""  # of the click that leads here
+    change: Part | None = None  # from the view before
     scenario: tuple[int, str] | None = None
     show: str = ""
     refusal: str = ""
@@ -46,12 +55,30 @@ class View(msgspec.Struct, kw_only=True, omit_defaults=True):
 def views_of(subjects: Sequence[Subject], options: ExportOptions, store: Store) -> list[View]:
     if len(subjects) == 1 and isinstance(subjects[0], DiagramSubject) and options.traffic:
         return _choices(subjects[0], options, store)
-    views = []
+    views, numbers = list[View](), dict[int, int]()
+    before: tuple[Page, list[Run]] | None = None
     for index, subject in enumerate(subjects):
         with slide_progress(index, len(subjects)):
-            views.append(view := _view(subject.page(options), options, store))
-            view.slide = index + 1 if isinstance(subject, SlideSubject) else 0
+            page = subject.page(options)
+            runs = [Run(page, panel) for panel in page.panels]
+            views.append(view := _view(page, runs, options, store))
+            if isinstance(subject, SlideSubject):
+                view.slide, view.pace = numbers.setdefault(subject.index, len(numbers) + 1), subject.pace.name.lower()
+                view.is_paused = subject.pace is Pace.STEPS or subject.slide.moment is not None
+                view.change = before and _change(before, (page, runs), view.is_paused, subject.pace, store)
+            before = page, runs
     return views
+
+
+def _change(
+    old: tuple[Page, list[Run]], new: tuple[Page, list[Run]], is_paused: bool, pace: Pace, store: Store
+) -> Part | None:
+    """Where nothing travels and the traffic goes on, the player has only to fade one page into the other."""
+    is_at_start = pace is Pace.RESTARTS and not is_paused
+    diagrams = [run.diagram for run in old[1]], [run.diagrams[0] if is_at_start else run.diagram for run in new[1]]
+    change = PageChange(old[0], old[0].time_s, new[0], 0.0 if is_at_start else new[0].time_s, diagrams, redraws=False)
+    is_fade = pace is not Pace.RESTARTS and change.duration_s <= OUT_S + IN_S
+    return None if is_fade else store.add(recorded(change, store))
 
 
 def _choices(subject: DiagramSubject, options: ExportOptions, store: Store) -> list[View]:
@@ -60,7 +87,7 @@ def _choices(subject: DiagramSubject, options: ExportOptions, store: Store) -> l
         view = View(refusal=choice.refusal)
         if choice.subject:
             look, page = choice.subject.picture.look, choice.subject.page(options)
-            view = _view(page, options, store)
+            view = _view(page, [Run(page, panel) for panel in page.panels], options, store)
             view.duration = "" if look.concealed else format_time(page.duration_s)
             view.is_paused = look.moment is not None or look.step is not None
         view.scenario, view.show = (choice.scenario, choice.name), choice.show
@@ -69,12 +96,26 @@ def _choices(subject: DiagramSubject, options: ExportOptions, store: Store) -> l
     return views
 
 
-def _view(page: Page, options: ExportOptions, store: Store) -> View:
-    return View(sheet=store.add(_sheet(page, options, store)), title=page.title, notes=page.notes)
+def _view(page: Page, runs: Sequence[Run], options: ExportOptions, store: Store) -> View:
+    sheet = store.add(_sheet(page, runs, options, store))
+    return View(sheet=sheet, title=page.title, description=page.description, words=[*_words(page)], notes=page.notes)
 
 
-def _sheet(page: Page, options: ExportOptions, store: Store) -> Sheet:
-    runs, duration_s = [Run(page, panel) for panel in page.panels], page.duration_s
+def _words(page: Page) -> Iterator[tuple[str, str]]:
+    """What a screen reader says after the title, each line with its HTML tag."""
+    for element in page.elements:
+        if element.role is Role.TITLE or element.id in (SlidePart.STRIP, SlidePart.LOGO, SlidePart.RACK):
+            continue
+        if element.role is Role.FIGURE:
+            yield "p", " ".join(paragraph.text for paragraph in element.paragraphs)
+        elif element.paragraphs:
+            yield from (("li" if paragraph.level else "p", paragraph.text) for paragraph in element.paragraphs)
+        elif element.description:
+            yield "p", element.description
+
+
+def _sheet(page: Page, runs: Sequence[Run], options: ExportOptions, store: Store) -> Sheet:
+    duration_s = page.duration_s
     has_highlight = any(panel.faded for panel in page.panels)  # then the faded whole is what is pointed at
     data = [run.playback for run in runs if isinstance(run.playback, DataPlayback)]
     loop_s = options.loop_s(page) if duration_s else 0.0

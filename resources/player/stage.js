@@ -35,9 +35,8 @@ class Stage extends EventTarget {
     if (this.runsOn) {
       clock.record = record;
     } else {
-      const { still } = clock.record ?? {};
       clock.open(record, this.view.is_paused);
-      if (click === this.view && click.pace === "steps") clock.stepFrom(before.pace === "steps" ? still : 0);
+      if (click === this.view && click.pace === "steps") clock.stepFrom(before.is_paused ? store.parts[before.sheet].still : 0);
     }
     this.sheet = new Sheet(store, record);
     this.changeTo(from, click, way < 0);

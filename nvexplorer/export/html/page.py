@@ -59,7 +59,8 @@ def write_page(subjects: Sequence[Subject], path: Path, options: ExportOptions) 
 
 def _colours(theme: Theme) -> str:
     colours = "".join(f"--{name}: {getattr(theme, name)}; " for name in _COLOURS)
-    return f":root {{ {colours}--fonts: {font_list(theme.font)}; color-scheme: {'dark' if theme.is_dark else 'light'}; }}\n"
+    tone = "dark" if theme.is_dark else "light"
+    return f":root {{ {colours}--fonts: {font_list(theme.font)}; color-scheme: {tone}; }}\n"
 
 
 def _outline(views: Sequence[View]) -> str:

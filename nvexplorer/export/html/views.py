@@ -63,9 +63,10 @@ def views_of(subjects: Sequence[Subject], options: ExportOptions, store: Store) 
             runs = [Run(page, panel) for panel in page.panels]
             views.append(view := _view(page, runs, options, store))
             if isinstance(subject, SlideSubject):
-                view.slide, view.pace = numbers.setdefault(subject.index, len(numbers) + 1), subject.pace.name.lower()
+                pace = subject.pace if subject.index in numbers else Pace.RESTARTS
+                view.slide, view.pace = numbers.setdefault(subject.index, len(numbers) + 1), pace.name.lower()
                 view.is_paused = subject.pace is Pace.STEPS or subject.slide.moment is not None
-                view.change = before and _change(before, (page, runs), view.is_paused, subject.pace, store)
+                view.change = before and _change(before, (page, runs), view.is_paused, pace, store)
             before = page, runs
     return views
 

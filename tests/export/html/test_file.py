@@ -1,5 +1,4 @@
 import base64
-import io
 import json
 import re
 import zlib
@@ -8,7 +7,7 @@ from dataclasses import replace
 import pytest
 import uharfbuzz
 
-from nvexplorer.document.chart_choice import ChartChoice
+from nvexplorer.document.chart_choice import ChartChoice, ChartKind
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.model import Quote, Variant
 from nvexplorer.document.slides import Live, Slide, snapshot
@@ -25,10 +24,10 @@ NOTES, PRICE = "Never say Zürich", 987_654.0
 
 def priced_talk():
     quad = load_system("hgx-a100-4")
-    quad = replace(quad, quotes={quad.topology.part("gpu0").id: Quote(PRICE)})
+    quad = replace(quad, quotes={quad.topology.device("gpu0").part: Quote(PRICE)})
     slides = (
         Slide.of("Ωmega", title="Public", notes=NOTES),
-        Slide.of(Live(snapshot(quad), chart=ChartChoice("materials")), title="Private"),
+        Slide.of(Live(snapshot(quad), chart=ChartChoice(ChartKind.MATERIALS)), title="Private"),
     )
     return replace(quad, slides=slides, variants=(Variant("Secret design", snapshot(quad)),))
 

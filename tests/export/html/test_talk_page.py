@@ -7,7 +7,6 @@ from nvexplorer.document.build import Action, Build
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.look import Look, Show
 from nvexplorer.document.slides import Live, Slide, snapshot
-from nvexplorer.drawing.transitions.pages import PageChange
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.subjects import SlideSubject
 from tests.export.html.pages import painting_of, pixel_of, seek, stage_of, time_of, unlike_pixels, written
@@ -122,7 +121,9 @@ def test_a_phone_swipes_taps_and_pinches_and_shows_the_words_large(visit, talk):
 
 def test_it_plays_in_a_sandboxed_frame_and_leaves_the_wheel_to_the_page_round_it(visit, talk, tmp_path):
     host = tmp_path / "blog.html"
-    host.write_text('<!doctype html><iframe sandbox="allow-scripts" width=700 height=460></iframe><p style="height:9in">')
+    host.write_text(
+        '<!doctype html><iframe sandbox="allow-scripts" width=700 height=460></iframe><p style="height:9in">'
+    )
     tab = visit(host, ready="iframe")
     tab.locator("iframe").evaluate("(frame, page) => (frame.srcdoc = page)", talk.read_text("utf-8"))
     frame = tab.frame_locator("iframe")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import combinations, zip_longest
+from itertools import combinations
 
 import msgspec
 import numpy as np
@@ -97,11 +97,8 @@ class Run:
 def layers_of(page: Page, runs: Sequence[Run], store: Store) -> list[Layer]:
     """From the bottom up. Panels that lie apart are interleaved, so that they share the player's few surfaces."""
     stacks = [_panel_layers(run, store) for run in runs]
-    if not any(one.viewport.overlaps(other.viewport) for one, other in combinations(page.panels, 2)):
-        stacks = [[layer for layers in level for layer in layers] for level in zip_longest(*stacks, fillvalue=[])]
-    else:
-        stacks = [layers for stack in stacks for layers in stack]
-    layers = [layer for stack in stacks for layer in stack]
+    overlap = any(one.viewport.overlaps(other.viewport) for one, other in combinations(page.panels, 2))
+    layers = [layer for group in (stacks if overlap else zip(*stacks, strict=True)) for own in group for layer in own]
     return [*layers, Turns([0], [store.drawing(page.fixed)]), *_moving(page, store)]
 
 

@@ -11,7 +11,8 @@ from nvexplorer.drawing.diagram.diagram import Diagram
 from nvexplorer.drawing.diagram.strokes import LinkStrokes
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import DeviceRef, GroupRef, StackRef
-from nvexplorer.drawing.logical.diagram import EdgeRef, LogicalDiagram
+from nvexplorer.drawing.logical.diagram import LogicalDiagram
+from nvexplorer.drawing.logical.scene import EdgeRef
 from nvexplorer.drawing.page.tips import Thing, tip_text
 from nvexplorer.drawing.physical.diagram import PhysicalDiagram
 from nvexplorer.export.html.layers import Run
@@ -74,7 +75,8 @@ def targets_of(run: Run, store: Store) -> Targets:
         starts=run.edges[:-1].tolist(),
         tips=[tips[at] for at in shown],
         provisos=[
-            f"As at {format_time(run.times_s[at])}" * bool(at != own) for at, own in zip(shown, alike, strict=True)
+            f"As at {format_time(float(run.times_s[at]))}" * bool(at != own)
+            for at, own in zip(shown, alike, strict=True)
         ],
         area=run.area,
     )

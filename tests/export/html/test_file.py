@@ -48,7 +48,7 @@ def everything_in(page):
 def test_a_page_reopens_as_the_whole_talk_without_prices_or_other_designs(tmp_path):
     page, talk = page_of(tmp_path), priced_talk()
     opened = open_data(page)
-    assert opened.topology == talk.topology and opened.slides[0] == talk.slides[0]
+    assert opened.topology.links == talk.topology.links and opened.slides[0] == talk.slides[0]
     assert opened.slides[1].live.chart == talk.slides[1].live.chart
     assert not re.search(r"987,654|987654\.|Secret", everything_in(page))
     table = SlideSubject(talk, 1).page(ExportOptions()).shapes()

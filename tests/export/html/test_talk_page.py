@@ -89,7 +89,6 @@ def test_traffic_runs_on_through_a_bullet_and_a_step_plays_to_its_end(visit, tal
     seek(tab, 0.6)
     press(tab, "ArrowRight")
     assert time_of(tab) == 0.6
-    tab.clock.install()
     press(tab, "3", "Enter", "ArrowRight")
     expect(tab.get_by_role("button", name="Pause")).to_be_visible()
     expect(tab.get_by_role("button", name="Play")).to_be_visible()

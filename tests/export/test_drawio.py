@@ -90,7 +90,7 @@ def test_too_many_links_are_drawn_without_connectors(render, monkeypatch):
 def test_a_connector_starts_at_its_shapes_edge_and_keeps_its_middle():
     arch = np.array([[(0, 0), (0, -200), (400, -200), (400, 0)]], float)  # its top is at (200, -150)
     ends = [Cell({}, Box.centred(x, 0, 60, 40)) for x in (0, 400)]
-    cell = connector(arch, ends, {}, None)
+    cell = connector(arch, lambda point: ends[int(point[0] > 200)], {}, None)
     assert cell.ends == ends
     assert cell.points[[0, -1], 1] == pytest.approx([-20, -20], abs=1)
     assert cell.points[1:3].mean(axis=0) == pytest.approx((200, -150), abs=0.5)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from nvexplorer.document.edits.common import Namer, checked_label, rebuilt
-from nvexplorer.document.model import Document
+from nvexplorer.document.model import Document, Pin
 from nvexplorer.hardware.topology import MAX_GROUP_DEPTH, Group, GroupKind, Topology, without_members
 from nvexplorer.support.errors import InputError
 
@@ -58,7 +58,7 @@ def can_hold(topology: Topology, home: str, name: str) -> bool:
 
 
 def ungroup(document: Document, ids: Collection[str]) -> Document:
-    """Dissolves the groups among `ids`. Their members pass to whatever held them."""
+    """Dissolves the groups among `ids`. Their members pass to whatever held them, and take over their callouts."""
     topology = document.topology
     gone = topology.group_by_id.keys() & set(ids)
 
@@ -66,7 +66,12 @@ def ungroup(document: Document, ids: Collection[str]) -> Document:
         return tuple(x for m in members for x in (opened(topology.group_by_id[m].members) if m in gone else (m,)))
 
     groups = (structs.replace(g, members=opened(g.members)) for g in topology.groups if g.id not in gone)
-    return rebuilt(document, groups=groups)
+
+    def on_members(pin: Pin | None) -> Pin | None:
+        return Pin(on, opened(pin.to)) if pin and (on := opened(pin.on)) else pin
+
+    notes = tuple(structs.replace(x, pin=on_members(x.pin), tail=on_members(x.tail)) for x in document.annotations)
+    return rebuilt(replace(document, annotations=notes) if gone else document, groups=groups)
 
 
 def collapse(document: Document, ids: Collection[str], collapsed: bool = True) -> Document:

@@ -89,7 +89,7 @@ def pinned_in(diagram: "Diagram", room: Callable[[], Labels]) -> dict[str, Pinne
         if len(targets) < len(set(note.pins)):
             continue
         if note.kind is AnnotationKind.ARROW:
-            placed[note.id] = _arrow(note, targets, diagram.camera)
+            placed[note.id] = _arrow(note, targets, diagram.camera, diagram.viewport)
             continue
         ((pin, target),) = targets.items()
         if not len(anchors := target.anchors[diagram.viewport.covered(target.anchors)]):
@@ -126,24 +126,25 @@ def pin_name(topology: Topology, pin: Pin) -> str:
     return " – ".join(name_of(end) for end in (pin.on, pin.to) if end)
 
 
-def _arrow(note: Annotation, targets: Mapping[Pin, Target], camera: Camera) -> Pinned:
+def _arrow(note: Annotation, targets: Mapping[Pin, Target], camera: Camera, viewport: Box) -> Pinned:
     tail, tip = (targets[pin] if pin else None for pin in (note.tail, note.pin))
     along = np.subtract(note.end, note.start) * camera.scale + (1e-6, 0)
     if tail and tip and tail.box != tip.box:
         ends = [tail.facing(tip.box.centre, 4), tip.facing(tail.box.centre, 4)]
     elif tip:
-        ends = _away_from(tip, -along)[::-1]
+        ends = _away_from(tip, -along, viewport)[::-1]
     else:
         assert tail
-        ends = _away_from(tail, along)
+        ends = _away_from(tail, along, viewport)
     return Pinned(note, targets[note.pins[0]], Box.spanning(*np.array(ends).tolist()), np.array(ends))
 
 
-def _away_from(target: Target, along: Floats) -> list[Floats]:
-    """From the target's edge to a point `along` from its middle, but never very short or very long."""
+def _away_from(target: Target, along: Floats, viewport: Box) -> list[Floats]:
+    """From the target's edge to a point `along` from its middle, but in view, and never very short or very long."""
     far = target.box.centre + along
     near = target.facing(tuple(far), 4)
-    return [near, near + unit(along) * np.clip((far - near) @ unit(along), *_ARROW_PX)]
+    far = near + unit(along) * np.clip((far - near) @ unit(along), *_ARROW_PX)
+    return [near, far.clip(viewport[:2], (viewport.right, viewport.bottom)) if viewport.holds(*near) else far]
 
 
 def _as_dragged(note: Annotation, target: Target, text: str, diagram: "Diagram") -> Pinned | None:

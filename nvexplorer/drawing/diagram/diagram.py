@@ -177,8 +177,9 @@ class Diagram:
         notes = [note for note in self.scene.document.annotations if note.pins and self.shows(note.id)]
         hidden = self.without if self.only is None and self.without else Focus()
         shown = {note.id for note in notes if shows_pinned(note, self.scene.topology, hidden)}
-        whole = replace(self, only=None, without=None).pinned if shown else {}
-        return {name: pinned for name, pinned in whole.items() if name in shown}
+        whole = replace(self, only=None, without=self.without if self.clipped else None)  # a close-up frees its margins
+        placed = pinned_in(whole, whole.room_for_callouts) if shown else {}
+        return {name: pinned for name, pinned in placed.items() if name in shown}
 
     @property
     def annotation_shapes(self) -> Shape:
@@ -284,7 +285,9 @@ class Diagram:
         return self.without is None or self.without.devices.isdisjoint(names)
 
     def _placer(self) -> Labels:
-        taken = [*self._tags, *(box for boxes in self.boxes for box in boxes.values())]
+        taken = [*self._tags]
+        for visible, boxes in zip(self.levels, self.boxes, strict=True):
+            taken += map(boxes.__getitem__, self._drawn(visible, boxes) if self.clipped else boxes)
         taken += [
             self.camera.box(Box.spanning(n.start, n.end)) for n, _ in self._notes if n.kind is AnnotationKind.NOTE
         ]

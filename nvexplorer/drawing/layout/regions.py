@@ -16,7 +16,9 @@ _MOST_PEERS = 64
 
 def region_of(scene: Scene, names: Collection[str], more: Iterable[Box] = ()) -> Box:
     """A box round some devices, groups and annotations, in the scene's units."""
-    notes = {note.id: Box.spanning(note.start, note.end) for note in scene.document.annotations}
+    notes = {note.id: Box.spanning(note.start, note.end) for note in scene.document.annotations if note.view}
+    pins = (pin for note in scene.document.annotations if note.id in names for pin in note.pins)
+    names = [*names, *(name for pin in pins for name in pin.names)]
     shown = scene.topology.index if scene.view is View.PHYSICAL else shown_devices(scene.topology, scene.layers)
     drawn = (name for name in names if name in shown or name not in scene.topology.index)
     boxes = [box for name in drawn if (box := notes.get(name) or scene.locate(name))]

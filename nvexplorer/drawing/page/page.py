@@ -53,10 +53,11 @@ class Panel:
 
     @property
     def camera(self) -> Camera:
+        room = self.viewport.padded(*(-side for side in self.cleared))
         if self.subject:
-            return Camera.fitting(self.subject, self.viewport)
-        room = self.viewport.grown(-4).grown(0, -self.margins[0]).padded(right=-self.margins[1])
-        return Camera.fitting(self.scene.bounds, room.padded(*(-side for side in self.cleared)), _LARGEST_SCALE)
+            return Camera.fitting(self.subject, room)
+        room = room.grown(-4).grown(0, -self.margins[0]).padded(right=-self.margins[1])
+        return Camera.fitting(self.scene.bounds, room, _LARGEST_SCALE)
 
     def overlay_at(self, time_s: float) -> Overlay:
         return self.playback.overlay(time_s, self.overlay) if self.playback else self.overlay

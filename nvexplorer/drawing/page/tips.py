@@ -24,6 +24,8 @@ def parcel_tip(diagram: Diagram, playback: Playback | None, time_s: float, point
 
 def tip_text(topology: Topology, thing: Thing, playback: Playback | None, time_s: float) -> str:
     rates = playback.timeline.rates_bytes_per_s(playback.timeline.segment_at(time_s)) if playback else None
+    if playback and rates is not None and time_s > playback.duration_s:  # it has finished, in a race
+        rates = 0 * rates
     if isinstance(thing, EdgeRef):
         return _about_edge(thing, rates)
     if isinstance(thing, Bundle):

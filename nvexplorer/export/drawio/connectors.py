@@ -1,6 +1,6 @@
 """Turns a drawn link into a connector that is glued to the shapes at its ends."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,8 +13,9 @@ _PULL = 0.75  # draw.io's curves are parabolas: two, pulled this far towards a c
 _STRAIGHT_PX, _STRAIGHT_SHARE = 8.0, 0.06  # a link bows by less than both if it is as good as straight
 
 
-def connector(cubics: Floats, ends: Sequence[Cell | None], look: Look, clip: Box | None) -> Cell | None:
+def connector(cubics: Floats, shape_at: Callable[[Floats], Cell | None], look: Look, clip: Box | None) -> Cell | None:
     """It may lie over the shapes, so it stops at their edges, and at `clip`. None if nothing of it shows."""
+    ends = shape_at(cubics[0, 0]), shape_at(cubics[-1, 3])
 
     def shows(at: Floats) -> Flags:
         points = _points_at(cubics, at)
@@ -34,8 +35,9 @@ def connector(cubics: Floats, ends: Sequence[Cell | None], look: Look, clip: Box
     points = _waypoints(_between(cubics, *span))
     cell = Cell({**look, "curved": 1} if len(points) > 2 else dict(look), points=points)
     for index, end in enumerate(ends):
-        if end and end.box.grown(3).holds(*points[-index]):
-            glue(cell, index, end)
+        is_reached = end and end.box.grown(3).holds(*points[-index])
+        if met := end if is_reached else shape_at(points[-index]):  # one that is cut off ends on a tag
+            glue(cell, index, met)
     return cell
 
 

@@ -174,7 +174,7 @@ class Machines:
 
         for cubics, look, clip in self._links.values():
             report("Drawing")
-            if cell := connector(cubics, [at(cubics[0, 0]), at(cubics[-1, 3])], look, clip):
+            if cell := connector(cubics, at, look, clip):
                 around = [set(_ancestors(end)) for end in cell.ends]
                 cell.parent = _smallest(set.intersection(*around))
                 yield cell

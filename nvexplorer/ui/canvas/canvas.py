@@ -282,6 +282,9 @@ class Canvas(DiagramView):
         if things := placing.movable(scene, workspace.selection.names):
             self.is_fitted = False
             workspace.edit("Nudge", lambda _: placing.shifted(scene, things, right * step, down * step), merge=True)
+        elif (pinned := self.diagram.pinned.get("".join(workspace.selection.names))) and pinned.words:
+            offset = pinned.target.offset_to(pinned.box.x + right * step, pinned.box.y + down * step, self.camera)
+            workspace.edit("Nudge", lambda d: edits.place_callout(d, pinned.note.id, scene.view, offset), merge=True)
         else:
             self.pan(-4 * step * right, -4 * step * down)
 

@@ -81,7 +81,9 @@ class Renamer(QTextEdit):
         area = Box.centred(box.x, box.y if box.height < 160 else box.top + 18, min(max(box.width + 20, 150), 420), 32)
         if self._has_lines and viewport.encloses(box):
             width = min(max(box.width, 280 if note and note.pin else 150), viewport.width)
-            area = box._replace(left=min(box.left, viewport.right - width), width=width)
+            pinned = self._view.diagram.pinned.get(name)  # it grows away from what a callout points at
+            left = box.right - width if pinned and pinned.leader[1, 0] > box.right else box.left
+            area = box._replace(left=max(0, min(left, viewport.right - width)), width=width)
         self.setGeometry(*map(round, area))
         self.show()
         self.setPlainText(text_of(document, name))

@@ -131,3 +131,11 @@ def test_a_bad_pin_is_refused(old, new, reason):
     head, mark, tail = dump_document(called_out("dgx1-v100", GPU)).partition(b'"annotations"')
     with pytest.raises(InputError, match=reason):
         parse_document(head + mark + tail.replace(old, new, 1))
+
+
+def test_a_groups_callout_follows_its_collapse_and_passes_to_its_members():
+    group = load_system("dgx1-v100").topology.parent["gpu0"]
+    document = called_out("dgx1-v100", Pin((group.id,)))
+    (diagram,) = diagrams(edits.collapse(document, [group.id]))
+    assert diagram.pinned["callout0"].target.box == pytest.approx(diagram.boxes[0][group.id])
+    assert edits.ungroup(document, [group.id]).annotations[0].pin == Pin(group.members)

@@ -6,8 +6,10 @@ from msgspec import Meta
 
 from nvexplorer.document.images import StoredImage
 from nvexplorer.hardware.parts import Record
+from nvexplorer.support.errors import InputError
 
 MAX_FOOTER_CHARACTERS = 200
+MAX_LOGO_BYTES = 3_000_000
 MAX_SERIES = 16
 
 Colour = Annotated[str, Meta(pattern="^#[0-9a-fA-F]{6}$", max_length=7)]
@@ -46,3 +48,7 @@ class BrandKeys(Record, frozen=True):
 
 class Brand(BrandKeys, frozen=True):
     logo: StoredImage | None = None
+
+    def __post_init__(self) -> None:
+        if self.logo and len(self.logo.data) > MAX_LOGO_BYTES:
+            raise InputError(f"A logo can take {MAX_LOGO_BYTES // 10**6} MB. Choose a smaller copy.")

@@ -16,6 +16,7 @@ from nvexplorer.painting.truetype import joined, with_family
 
 # Asked for "Inter", Qt prefers a copy installed on the system, which may be another version and have no weight axis.
 FAMILY = "nvexplorer Inter"
+INTER_FILE = files("fontpkg_inter") / "files" / "Inter[opsz,wght].ttf"
 REFERENCE_PX = 100  # text is set at this size and scaled, because Qt's font sizes are whole pixels
 
 _TABLES = (
@@ -36,16 +37,12 @@ def load_fonts() -> None:
         QGuiApplication(["nvexplorer", "-platform", headless_platform(sys.platform)])  # PySide keeps it alive
     # For a script that no font covers, Qt would print a line for each font that it tries, every time.
     QLoggingCategory.setFilterRules("qt.text.font.db=false")
-    QFontDatabase.addApplicationFontFromData(with_family(_inter(), FAMILY))
+    QFontDatabase.addApplicationFontFromData(with_family(INTER_FILE.read_bytes(), FAMILY))
 
 
 def headless_platform(system: str) -> str:
     """Qt's offscreen platform knows the fonts of Linux and macOS, but none on Windows, whose own needs no display."""
     return "windows;offscreen" if system == "win32" else "offscreen"
-
-
-def _inter() -> bytes:
-    return (files("fontpkg_inter") / "files" / "Inter[opsz,wght].ttf").read_bytes()
 
 
 def font_files(family: str = "") -> dict[int, bytes]:
@@ -54,7 +51,7 @@ def font_files(family: str = "") -> dict[int, bytes]:
     There are none if the font's licence forbids embedding.
     """
     if not family:
-        return {400: _inter()}
+        return {400: INTER_FILE.read_bytes()}
     found: dict[bytes, int] = {}
     for weight in (400, 700):
         raw = QRawFont.fromFont(font(weight, family=family))

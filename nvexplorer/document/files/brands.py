@@ -14,7 +14,7 @@ from nvexplorer.document.images import StoredImage, load_image, read_image
 from nvexplorer.support.errors import InputError
 from nvexplorer.support.text import decode_text
 
-MAX_THEME_BYTES = 30_000_000  # the largest logo, in base64
+MAX_THEME_BYTES = 5_000_000  # the largest logo, in base64
 MAX_KEYS_CHARACTERS = 20_000  # apart from the logo
 
 _LOGO = re.compile(r"(?<=data:image/)[\w+]{1,10};base64,([\w+/=]*)")

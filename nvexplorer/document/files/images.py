@@ -8,13 +8,13 @@ from nvexplorer.support.errors import InputError
 
 
 class ImageTable:
-    def __init__(self, saved: Mapping[str, bytes] | None = None) -> None:
-        """A file may have been written by hand, so its images are checked like new ones."""
+    def __init__(self, saved: Mapping[str, bytes] | None = None, logo: str = "") -> None:
+        """A file may have been written by hand, so its images are checked like new ones. The logo has its own limit."""
         self._images: dict[str, StoredImage] = {}
         for name, data in (saved or {}).items():
             with at("images", name):
                 self._images[name] = read_image(data)
-                check_images(self._images.values())
+                check_images(image for key, image in self._images.items() if key != logo)
 
     @property
     def saved(self) -> dict[str, bytes]:

@@ -137,7 +137,7 @@ def _document(file: File) -> Document:
                 raise InputError('A "cluster" has its own nodes and network. Remove "base" and "network".')
             design = _design(file.cluster)
             base = design.regular
-    images = ImageTable(file.images)
+    images = ImageTable(file.images, file.brand.logo if file.brand else "")
     talk = _Talk(file)
     document = Document(
         title=file.title,

@@ -194,7 +194,7 @@ class File(Record, frozen=True):
     variants: Variants = field(default_factory=dict)
     quotes: dict[str, Quote] = field(default_factory=dict)
     brand: BrandRule | None = None
-    images: Annotated[dict[str, bytes], Meta(max_length=MAX_IMAGES)] = field(default_factory=dict)  # in base64
+    images: Annotated[dict[str, bytes], Meta(max_length=MAX_IMAGES + 1)] = field(default_factory=dict)  # in base64
 
 
 def json_schema() -> bytes:

@@ -23,14 +23,20 @@ def read_image(data: bytes) -> StoredImage:
 
     if not data:
         raise InputError("This image is empty. Save it again, or choose another.")
-    if len(data) > MAX_IMAGE_BYTES:
-        raise InputError(f"This image is too big: the limit is {MAX_IMAGE_BYTES // 10**6} MB. Save a smaller copy.")
+    _check_bytes(data)
     if kind := next((kind for signature, kind in _SIGNATURES.items() if data.startswith(signature)), None):
-        return read_bitmap(data, kind)
+        image = read_bitmap(data, kind)
+        _check_bytes(image.data)  # written anew, it may have grown
+        return image
     start = data[:_SNIFFED_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if start.startswith(b"<") and b"svg" in data.replace(b"\0", b""):
         return read_svg(data)
     raise InputError("This is not a PNG, JPEG or SVG image. Save it as one of those.")
+
+
+def _check_bytes(data: bytes) -> None:
+    if len(data) > MAX_IMAGE_BYTES:
+        raise InputError(f"This image is too big: the limit is {MAX_IMAGE_BYTES // 10**6} MB. Save a smaller copy.")
 
 
 def load_image(path: Path) -> StoredImage:

@@ -4,7 +4,6 @@ import base64
 import binascii
 import math
 import re
-from functools import cache
 from xml.etree.ElementTree import Element, ParseError, tostring
 
 from defusedxml import DefusedXmlException
@@ -12,28 +11,26 @@ from defusedxml.ElementTree import fromstring
 
 from nvexplorer.document.images.bitmaps import read_bitmap
 from nvexplorer.document.images.stored import ImageKind, StoredImage
+from nvexplorer.document.images.svg_cost import LOCAL_URL, check_cost, check_size
 from nvexplorer.support.errors import InputError
 
 MAX_SVG_BYTES = 3_000_000
-MAX_ELEMENTS = 20_000  # counting each copy that a reference makes
-MAX_DEPTH = 30
-MAX_MASKED = 50  # each masked, clipped or patterned element is painted through a bitmap of its own
+MAX_STYLE_CHARACTERS = 50_000
 MAX_INNER_PIXELS = 16_000_000
 
 _SVG, _XLINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
 _SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon", "text", "tspan", "image", "use"}
-_CONTAINERS = {"svg", "g", "defs", "symbol", "switch", "style", "marker", "mask", "clipPath", "pattern"}
+_CONTAINERS = {"svg", "g", "defs", "symbol", "switch", "style", "marker", "mask", "clipPath"}
 _KEPT = {*_SHAPES, *_CONTAINERS, "linearGradient", "radialGradient", "stop"}
 _PX_PER_UNIT = {"": 1.0, "px": 1.0, "pt": 4 / 3, "pc": 16.0, "in": 96.0, "mm": 96 / 25.4, "cm": 96 / 2.54}
 _LARGEST_SIDE, _MOST_ASPECT = 1e7, 1000
-_LOCAL_URL = re.compile(r"""url\(\s*["']?#([^\s"'()]+)["']?\s*\)""")
+_DROPPED = re.compile(r"(?i)on|data-|(-\w+-)?(filter|animation|transition|marker(-mid)?\s*(:|$))")
 _LOADS = re.compile(r"url\s*\(|image(-set)?\s*\(|src\s*\(|\\|@", re.IGNORECASE)
 _INNER_BITMAP = re.compile(r"data:image/(png|jpe?g);base64,(.*)", re.DOTALL)
 
 
 def read_svg(data: bytes) -> StoredImage:
-    if len(data) > MAX_SVG_BYTES:
-        raise InputError(f"This SVG is too big: the limit is {MAX_SVG_BYTES // 10**6} MB. Save it as a PNG.")
+    _check_bytes(data)
     try:
         source = fromstring(_without_namespace_entities(data))
     except DefusedXmlException:
@@ -45,12 +42,16 @@ def read_svg(data: bytes) -> StoredImage:
     root = _Cleaner().cleaned(source, 0)
     if not any(element.tag in _SHAPES for element in root.iter()):
         raise InputError("This SVG has nothing to draw, apart from scripts, web content or outside files.")
-    _check_references(root)
+    check_cost(root)
     width, height = _frame(root)
     root.attrib = {"xmlns": _SVG, "xmlns:xlink": _XLINK, **root.attrib}
-    if len(written := tostring(root, "unicode").encode()) > MAX_SVG_BYTES:
-        raise InputError(f"This SVG is too big: the limit is {MAX_SVG_BYTES // 10**6} MB. Save it as a PNG.")
+    _check_bytes(written := tostring(root, "unicode").encode())
     return StoredImage(ImageKind.SVG, written, width, height)
+
+
+def _check_bytes(data: bytes) -> None:
+    if len(data) > MAX_SVG_BYTES:
+        raise InputError(f"This SVG is too big: the limit is {MAX_SVG_BYTES // 10**6} MB. Save it as a PNG.")
 
 
 def _without_namespace_entities(data: bytes) -> bytes:
@@ -67,22 +68,30 @@ def _name(element: Element) -> str:
 
 class _Cleaner:
     def __init__(self) -> None:
-        self._elements_left, self._pixels_left = MAX_ELEMENTS, MAX_INNER_PIXELS
+        self._elements, self._pixels_left, self._style_left = 0, MAX_INNER_PIXELS, MAX_STYLE_CHARACTERS
 
     def cleaned(self, source: Element, depth: int) -> Element:
-        self._elements_left -= 1
-        _check_size(MAX_ELEMENTS - self._elements_left, depth)
+        self._elements += 1
+        check_size(depth, self._elements)
         element = Element("g" if _name(source) == "a" else _name(source))
         for name, value in source.attrib.items():
             if name in ("href", f"{{{_XLINK}}}href"):
                 element.attrib |= self._target(element.tag, value.strip())
             elif name == "style":
                 element.set(name, _declarations(value))
-            elif re.fullmatch(r"(?!on|data-|filter)[a-zA-Z][\w-]*", name) and _is_inert(value):
+            elif re.fullmatch(r"[a-zA-Z][\w-]*", name) and not _DROPPED.match(name) and _is_inert(value):
                 element.set(name, value)
+        if element.tag == "style":
+            element.text = _rules(source.text or "")
+            self._style_left -= len(element.text)
+            if self._style_left < 0:
+                raise InputError(f"This SVG's styles are over {MAX_STYLE_CHARACTERS:,} characters. Save it as a PNG.")
+            return element
         is_text = element.tag in ("text", "tspan")
-        element.text = _rules(source.text or "") if element.tag == "style" else source.text if is_text else None
-        for child in source if element.tag != "style" else ():
+        element.text = source.text if is_text else None
+        for child in source:
+            if _name(child) == "pattern":  # its tile is painted whole, however large, and could fill the memory
+                raise InputError("This SVG is filled with a pattern. Save it as a PNG.")
             if _name(child) in _KEPT or _name(child) == "a":
                 element.append(kept := self.cleaned(child, depth + 1))
                 kept.tail = child.tail if is_text else None
@@ -104,12 +113,12 @@ class _Cleaner:
 
 
 def _is_inert(value: str) -> bool:
-    return not _LOADS.search(_LOCAL_URL.sub("", value))
+    return not _LOADS.search(LOCAL_URL.sub("", value))
 
 
 def _declarations(css: str) -> str:
     kept = (part.strip() for part in css.split(";") if ":" in part and _is_inert(part))
-    return ";".join(part for part in kept if not re.match(r"(?i)(-\w+-)?(filter|animation|transition)", part))
+    return ";".join(part for part in kept if not _DROPPED.match(part))
 
 
 def _rules(css: str) -> str:
@@ -121,35 +130,6 @@ def _rules(css: str) -> str:
         if brace and "{" not in body and _is_inert(selector := head.rpartition(";")[2].strip()):
             rules.append(f"{selector}{{{_declarations(body)}}}")
     return "".join(rules)
-
-
-def _check_size(elements: int, depth: int) -> None:
-    if depth > MAX_DEPTH:
-        raise InputError(f"This SVG is nested more than {MAX_DEPTH} deep, or refers to itself. Save it as a PNG.")
-    if elements > MAX_ELEMENTS:
-        raise InputError(f"This SVG has more than {MAX_ELEMENTS:,} elements. Save it as a PNG.")
-
-
-def _check_references(root: Element) -> None:
-    """Copies of copies can make a small file draw without end."""
-    by_id: dict[str, list[Element]] = {}
-    for element in root.iter():
-        by_id.setdefault(element.get("id", ""), []).append(element)
-
-    @cache
-    def cost(element: Element, depth: int) -> tuple[int, int]:
-        _check_size(0, depth)
-        names = {name for value in element.attrib.values() for name in _LOCAL_URL.findall(value)}
-        names |= {element.get("xlink:href", "")[1:], *_LOCAL_URL.findall(element.text or "")}
-        elements, masked = 1, int(element.tag in ("mask", "clipPath", "pattern"))
-        for part in (*element, *(target for name in names if name for target in by_id.get(name, ()))):
-            more = cost(part, depth + 1)
-            elements, masked = elements + more[0], masked + more[1]
-            _check_size(elements, depth)
-        return elements, masked
-
-    if cost(root, 0)[1] > 2 * MAX_MASKED:  # each counts where it is defined and where it is used
-        raise InputError(f"This SVG uses masks, clips or patterns more than {MAX_MASKED} times. Save it as a PNG.")
 
 
 def _frame(root: Element) -> tuple[float, float]:

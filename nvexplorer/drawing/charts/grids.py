@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from nvexplorer.drawing.charts.base import Chart, Row
+from nvexplorer.drawing.graphics.colours import ink_on
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Anchor, Named, Rect, Shape
 from nvexplorer.drawing.graphics.style import MEDIUM, Style
-from nvexplorer.drawing.graphics.theme import Theme, channels
+from nvexplorer.drawing.graphics.theme import Theme
 from nvexplorer.support.arrays import Ints
 
 _LEAST_GAPPED_PX = 9.0
@@ -100,7 +101,7 @@ class GridChart(Chart):
                     plot.left + (column + 0.5) * width,
                     plot.top + (row + 0.5) * height,
                 )
-                ink = theme.dim if grade.heat is None else _ink_on(grade.colour(theme))
+                ink = theme.dim if grade.heat is None else ink_on(grade.colour(theme))
                 shapes += [style.text(grade.text, x, y, em, ink, MEDIUM, Anchor.MIDDLE)] if grade.text else []
         return [*shapes, *self._key(Box.spanning((plot.right + 2 * em, plot.top), (box.right, box.bottom)), style)]
 
@@ -129,10 +130,3 @@ class GridChart(Chart):
 def _stride(least: float) -> int:
     """Powers of two, so that labels fall on the first GPU of a board or tray."""
     return int(2 ** max(np.ceil(np.log2(least)), 0))
-
-
-def _ink_on(colour: str) -> str:
-    """Black or white, whichever has more contrast: at least 4.5 to 1 on any colour."""
-    shares = np.array(channels(colour)) / 255
-    linear = np.where(shares < 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4)
-    return "#000000" if linear @ (0.2126, 0.7152, 0.0722) > 0.179 else "#ffffff"

@@ -6,7 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from nvexplorer.drawing.graphics.theme import Theme, channels
+from nvexplorer.drawing.graphics.colours import Oklch
+from nvexplorer.drawing.graphics.theme import Theme
 from nvexplorer.hardware.topology import GroupKind, Topology
 from nvexplorer.support.arrays import Ints
 
@@ -15,9 +16,6 @@ _MOST_OWNERS = 18
 _MERGED_OWNERS = 8  # where there are more trays or nodes than colours, or none
 _FIRST_HUE, _HUE_RANGE = 135.0, 325.0  # in degrees, from green onwards
 _CHROMA, _ON_DARK, _ON_LIGHT = 0.15, 0.76, 0.58
-# Oklab to linear sRGB, from Björn Ottosson's definition.
-_LAB_TO_CONES = np.array([[1, 0.39634, 0.21580], [1, -0.10556, -0.06385], [1, -0.08948, -1.29149]])
-_CONES_TO_RGB = np.array([[4.07674, -3.30771, 0.23097], [-1.26844, 2.60976, -0.34132], [-0.00420, -0.70342, 1.70761]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +77,5 @@ def _palette(theme: Theme, count: int) -> tuple[str, ...]:
     """The theme's own colours while they last. More are spread round the colour circle, all equally light."""
     if count <= len(theme.series):
         return theme.series
-    hues = np.radians(_FIRST_HUE + _HUE_RANGE * np.arange(count) / count)
-    lightness = _ON_DARK if sum(channels(theme.background)) < sum(channels(theme.text)) else _ON_LIGHT
-    lab = np.array([np.full(count, lightness), _CHROMA * np.cos(hues), _CHROMA * np.sin(hues)])
-    levels = np.rint(255 * (_CONES_TO_RGB @ (_LAB_TO_CONES @ lab) ** 3).clip(0, 1) ** (1 / 2.2))
-    return tuple("#" + bytes(colour).hex() for colour in levels.T.astype(int).tolist())
+    lightness = _ON_DARK if theme.is_dark else _ON_LIGHT
+    return tuple(Oklch(lightness, _CHROMA, _FIRST_HUE + _HUE_RANGE * index / count).colour for index in range(count))

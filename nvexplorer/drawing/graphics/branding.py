@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -26,6 +26,21 @@ _ALIKE_DEGREES = 28.0
 _ALARM_HUES = (0.0, 75.0)  # red to amber, which in a diagram say that something has failed or is the limit
 _ON_WASH = 1.22  # words also stand on washes and cards, so they need this much more contrast with the background
 _LEAST_ROOM = 7.0  # the contrast with black or white that a background must leave, for shades in between
+_CHECKED = {
+    "background": "The background",
+    "text": "The text",
+    "accent": "The accent",
+    "second": "The second colour",
+    "dim": "Quiet text",
+    "warning": "The colour of a limit",
+    "fault": "The colour of a fault",
+    "gpu": "The colour of GPUs",
+    "switch": "The colour of GPU switches",
+    "cpu": "The colour of CPUs",
+    "pcie_switch": "The colour of PCIe switches",
+    "nic": "The colour of NICs",
+    "network_switch": "The colour of network switches",
+}
 _NOT_COLOURS = ("font", "footer", "logo")
 
 
@@ -59,10 +74,10 @@ def derived(basics: Basics) -> Brand:
         wanted = contrast(model, base.background) ** min(room, 1)
         return with_contrast(hue or Oklch.of(model), ground, max(wanted, least))
 
-    legible = TEXT_CONTRAST * _ON_WASH
+    least = TEXT_CONTRAST * _ON_WASH
     own = [colour for colour in (basics.accent, basics.second) if colour]
     tone = Oklch.of(ground if is_dark else basics.text or base.text)
-    text = basics.text or like(base.text, tone._replace(chroma=min(tone.chroma, 0.02)), legible)
+    text = basics.text or like(base.text, tone._replace(chroma=min(tone.chroma, 0.02)), least)
     grey = Oklch.of(mix(ground, text, 0.65))
     grey = grey._replace(chroma=min(grey.chroma, 0.045))
 
@@ -74,9 +89,10 @@ def derived(basics: Basics) -> Brand:
         low = busy._replace(chroma=0.75 * busy.chroma)
         load[1:3] = like(base.load[1], low), with_contrast(busy, ground, contrast(load[2], ground) * 1.1)
 
-    others = [like(colour, least=legible) for colour in _unlike(base.series, own)]
-    if not basics.second:  # the first two series meet most often
-        others.sort(key=lambda colour: Oklch.of(colour).degrees_from(Oklch.of(basics.accent)) < 3 * _ALIKE_DEGREES)
+    # Each own colour takes the place of the built-in one nearest to it. Blue comes first, as it is told from most.
+    others = [base.series[1], base.series[0], *base.series[2:]]
+    for colour in own:
+        others.remove(min(others, key=partial(_difference, colour)))
 
     gpu = readable(calm[0], ground, MARK_CONTRAST * _ON_WASH) if calm else mix(ground, text, 0.85)
     devices = {Kind.GPU: gpu}
@@ -87,8 +103,8 @@ def derived(basics: Basics) -> Brand:
         is_own = colour in calm
         devices[kind] = readable(colour, ground, MARK_CONTRAST * _ON_WASH) if is_own else like(colour, least=4.0)
     devices[Kind.NETWORK_SWITCH] = devices[Kind.NIC]
-    devices[Kind.CPU] = like(base.devices[Kind.CPU], least=legible)
-    devices[Kind.PCIE_SWITCH] = like(base.devices[Kind.PCIE_SWITCH], grey, legible)
+    devices[Kind.CPU] = like(base.devices[Kind.CPU], least=least)
+    devices[Kind.PCIE_SWITCH] = like(base.devices[Kind.PCIE_SWITCH], grey, least)
 
     return Brand(
         based_on="dark" if is_dark else "light",
@@ -97,13 +113,13 @@ def derived(basics: Basics) -> Brand:
         raised=mix(ground, text, 0.09),
         edge=mix(ground, text, 0.17),
         text=text,
-        dim=like(base.dim, grey, legible),
+        dim=like(base.dim, grey, least),
         accent=basics.accent,
-        warning=like(base.warning, least=legible),
-        fault=like(base.fault, least=legible),
+        warning=like(_unlike([base.warning, base.series[2], base.fault], [gpu])[0], least=least),
+        fault=like(base.fault, least=least),
         dot=like(base.dot, grey),
         load=(load[0], load[1], load[2], load[3]),
-        series=(*own, *others)[: len(base.series)],
+        series=(*own, *(like(colour, least=least) for colour in others)),
         devices=DeviceColours(**{str(kind): colour for kind, colour in devices.items()}),
     )
 
@@ -123,41 +139,27 @@ def recoloured(brand: Brand, basics: Basics) -> Brand:
     return structs.replace(result, devices=devices, series=(*result.series[:2], *more) if more else result.series)  # type: ignore[no-any-return]
 
 
-@dataclass(frozen=True)
-class Faint:
+class Faint(NamedTuple):
     """A colour with too little contrast. `key` is a field of `Basics`, of `Brand` or of `DeviceColours`."""
 
     key: str
-    name: str
-    contrast: float
-    least: float
+    sentence: str
     better: str
-
-    @property
-    def sentence(self) -> str:
-        shown = math.floor(10 * self.contrast) / 10  # rounding up could make it look enough
-        if self.key == "background":
-            return "The background is a middle tone, on which few colours can be told apart."
-        return f"{self.name} has a contrast of {shown:g} to 1 with the background, and needs {self.least:g}."
 
 
 def faint_colours(theme: Theme) -> list[Faint]:
     """The worst cause first."""
-    ground, found = theme.background, []
-    if (room := contrast(ink := ink_on(ground), ground)) < _LEAST_ROOM:
-        found.append(Faint("background", "", room, _LEAST_ROOM, readable(ground, ink, 1.5 * _LEAST_ROOM)))
-    for key, name, colour, least in (
-        ("text", "The text", theme.text, TEXT_CONTRAST),
-        ("accent", "The accent", theme.accent, TEXT_CONTRAST),
-        ("second", "The second colour", theme.series_colour(1), TEXT_CONTRAST),
-        ("dim", "Quiet text", theme.dim, TEXT_CONTRAST),
-        ("warning", "The warning colour", theme.warning, TEXT_CONTRAST),
-        ("fault", "The fault colour", theme.fault, TEXT_CONTRAST),
-        *((str(kind), f"The colour of {_PLURALS[kind]}", theme.devices[kind], MARK_CONTRAST) for kind in Kind),
-    ):
+    colours, found = _drawn(theme), []
+    ink = ink_on(ground := colours.pop("background"))
+    if contrast(ink, ground) < _LEAST_ROOM:
+        sentence = "The background is a middle tone, on which few colours can be told apart."
+        found.append(Faint("background", sentence, readable(ground, ink, 1.6 * _LEAST_ROOM)))
+    for key, colour in colours.items():
+        least = MARK_CONTRAST if key in DeviceColours.__struct_fields__ else TEXT_CONTRAST
         if (ratio := contrast(colour, ground)) < least:
-            better = readable(colour, ground, least * (2 if key == "text" else _ON_WASH))
-            found.append(Faint(key, name, ratio, least, better))
+            shown = math.floor(10 * ratio) / 10  # rounded up, it could look enough
+            sentence = f"{_CHECKED[key]} has a contrast of {shown:g} to 1, and needs {least:g}."
+            found.append(Faint(key, sentence, readable(colour, ground, least * (2.2 if key == "text" else _ON_WASH))))
     return found
 
 
@@ -173,25 +175,39 @@ def with_colour(brand: Brand, key: str, colour: str) -> Brand:
     return structs.replace(brand, **{key: colour or getattr(derived(basics), key)})
 
 
-_PLURALS = {
-    Kind.GPU: "GPUs",
-    Kind.SWITCH: "GPU switches",
-    Kind.CPU: "CPUs",
-    Kind.PCIE_SWITCH: "PCIe switches",
-    Kind.NIC: "NICs",
-    Kind.NETWORK_SWITCH: "network switches",
-}
+def colour_of(brand: Brand, key: str) -> tuple[str, str]:
+    """The colour as the user gave it, which is empty if it is derived, and as it is drawn."""
+    basics = Basics.of(brand)
+    drawn = _drawn(theme_of(brand))[key]
+    if key in vars(basics):
+        return getattr(basics, key), drawn
+    return "" if drawn == _drawn(theme_of(derived(basics)))[key] else drawn, drawn
+
+
+def legible(brand: Brand) -> Brand:
+    """Each faint colour in the nearest shade that reads."""
+    for key in _CHECKED:
+        if faint := next((faint for faint in faint_colours(theme_of(brand)) if faint.key == key), None):
+            brand = with_colour(brand, key, faint.better)
+    return brand
+
+
+def _drawn(theme: Theme) -> dict[str, str]:
+    named = {"second": theme.series_colour(1)} | {str(kind): colour for kind, colour in theme.devices.items()}
+    return {key: named.get(key) or getattr(theme, key) for key in _CHECKED}
 
 
 def _is_alarming(colour: Oklch) -> bool:
     return colour.chroma > 2 * _LEAST_CHROMA and _ALARM_HUES[0] <= colour.hue_degrees <= _ALARM_HUES[1]
 
 
+def _difference(first: str, second: str) -> float:
+    """In degrees of hue. Two greys do not differ, and a grey differs from any other colour by the most."""
+    one, other = Oklch.of(first), Oklch.of(second)
+    greys = (one.chroma < _LEAST_CHROMA) + (other.chroma < _LEAST_CHROMA)
+    return (one.degrees_from(other), 180.0, 0.0)[greys]
+
+
 def _unlike(colours: Sequence[str], taken: list[str]) -> list[str]:
     """Those that would not be mistaken for one that is taken."""
-
-    def are_alike(first: Oklch, second: Oklch) -> bool:
-        are_grey = first.chroma < _LEAST_CHROMA, second.chroma < _LEAST_CHROMA
-        return all(are_grey) or (not any(are_grey) and first.degrees_from(second) < _ALIKE_DEGREES)
-
-    return [c for c in colours if not any(are_alike(Oklch.of(c), Oklch.of(other)) for other in taken)]
+    return [colour for colour in colours if all(_difference(colour, other) >= _ALIKE_DEGREES for other in taken)]

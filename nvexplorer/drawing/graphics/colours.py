@@ -1,5 +1,6 @@
 """Colours as the eye sees them: contrast as WCAG defines it, and lightness, chroma and hue in Oklab."""
 
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -48,6 +49,7 @@ def contrast(first: str, second: str) -> float:
     return (lighter + 0.05) / (darker + 0.05)
 
 
+@lru_cache(maxsize=256)
 def ink_on(colour: str) -> str:
     """Black or white, whichever has more contrast: at least 4.5 to 1 on any colour."""
     return max("#000000", "#ffffff", key=lambda ink: contrast(ink, colour))

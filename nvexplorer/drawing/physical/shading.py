@@ -16,6 +16,7 @@ from nvexplorer.hardware.parts import Kind
 
 _SHADES = {Side.TOP: 0.0, Side.FRONT: 0.16, Side.BACK: 0.16, Side.LEFT: 0.4, Side.RIGHT: 0.4}
 _PALER, _LESS_SHADE = 0.6, 0.42  # on a light background
+_COPPER = {True: "#ff9f5a", False: "#b4470a"}  # on a dark background, and on a light one
 _LEAST_PX, _OUTLINED_PX = 2.5, 9.0
 
 
@@ -25,7 +26,7 @@ def hue_of(hue: Kind | Material, theme: Theme) -> str:
     return (
         mix(theme.dim, theme.devices[Kind.SWITCH], 0.22)
         if hue is Material.METAL
-        else mix(theme.series[2], theme.devices[Kind.CPU], 0.35)
+        else mix(_COPPER[theme.is_dark], theme.devices[Kind.CPU], 0.35)
     )
 
 

@@ -140,7 +140,7 @@ class Move(Tool):
     def shapes(self) -> list[Shape]:
         ends = self.view.camera.points(np.array(self._guides).reshape(-1, 2, 2))
         style = self.context.preferences.style
-        shapes: list[Shape] = [Curves(line(ends[:, 0], ends[:, 1]), style.theme.series[4], 1, dashed=True)]
+        shapes: list[Shape] = [Curves(line(ends[:, 0], ends[:, 1]), style.theme.series_colour(4), 1, dashed=True)]
         if self._offset and (homes := self._drag.new_homes(*self._offset)):
             topology, (name, home) = self._scene.topology, next(iter(homes.items()))
             is_leaving = not home or any(group.id == home for group in topology.ancestors(name))

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from nvexplorer.document.model import Document
 from nvexplorer.drawing.slides.compose import slide_title
 from nvexplorer.export.formats import Format
 from nvexplorer.export.subjects import DiagramSubject, SlideSubject, Subject, part_of
@@ -23,13 +24,17 @@ def add_export_commands(commands: Commands, canvas: DiagramView) -> None:
     commands.add("file", "copy_as_svg", "Copy as SVG", partial(_copy, canvas, Format.SVG), "Ctrl+Alt+C")
 
 
-def export_picture(canvas: DiagramView, chosen: str = "", slide: int = 0) -> ExportDialog:
-    """`chosen` is the subject to start with, by default what the canvas shows; `slide` is an index."""
-    document = canvas.context.workspace.document
-    slides: dict[str, Subject] = {
+def slide_subjects(document: Document) -> dict[str, Subject]:
+    """By their numbers and titles."""
+    return {
         f"{index + 1}  {slide_title(listed)[:80]}": SlideSubject(document, index)
         for index, listed in enumerate(document.slides)
     }
+
+
+def export_picture(canvas: DiagramView, chosen: str = "", slide: int = 0) -> ExportDialog:
+    """`chosen` is the subject to start with, by default what the canvas shows; `slide` is an index."""
+    slides = slide_subjects(canvas.context.workspace.document)
     dialog = ExportDialog(
         canvas.window(), canvas.context, _subjects(canvas), slides, chosen or _in_sight(canvas), slide
     )

@@ -11,6 +11,7 @@ from nvexplorer.drawing.physical.units import way_to
 from nvexplorer.ui.canvas import turning
 from nvexplorer.ui.canvas.canvas import Canvas
 from nvexplorer.ui.canvas.stage import VIEW_NAMES
+from nvexplorer.ui.export.brand import edit_brand
 from nvexplorer.ui.kit.commands import Commands, Standard
 
 _ZOOM_STEP = 1.5
@@ -157,5 +158,6 @@ def add_view_commands(commands: Commands, canvas: Canvas) -> None:
     commands.separate("view")
     for name in themes():
         add_theme(name)
+    commands.add("view/theme", "brand", "Brand of Slides and Exports…", partial(edit_brand, commands.window, context))
     add_flag("reduce_motion", "Reduce Motion", "reduced_motion", False)
     add_flag("mouse_wheel_zooms", "Mouse Wheel Zooms", "wheel_zooms", True)

@@ -1,4 +1,4 @@
-"""Builds the stand-alone desktop bundle for this platform, tests it, and packs it into one file in dist/.
+"""Builds the desktop bundle for this platform, checks its licences, tests it, and packs it into one file in dist/.
 
 python3 packaging/bootstrap.py bundle
 """
@@ -10,6 +10,9 @@ import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
+
+import gpl
+import licences
 
 ROOT = Path(__file__).resolve().parent.parent
 DIST = ROOT / "dist"
@@ -26,6 +29,9 @@ def main() -> int:
     if subprocess.call(build, cwd=ROOT):
         return 1
     folder = DIST / ("nvexplorer.app" if sys.platform == "darwin" else "nvexplorer")
+    terms = {package.name: licences.licence_of(package) for package in licences.dependencies(licences.LEFT_OUT)}
+    if found := [*gpl.in_packages(terms), *gpl.in_files(folder)]:
+        sys.exit("\n".join([*found, "The bundle must carry no GPL library. Leave these out in nvexplorer.spec."]))
     program = folder / ("Contents/MacOS/nvexplorer" if sys.platform == "darwin" else "nvexplorer")
     if subprocess.call([program, "--self-test"], env=os.environ | {"QT_QPA_PLATFORM": "offscreen"}):
         return 1

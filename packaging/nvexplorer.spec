@@ -13,7 +13,7 @@ sys.path.insert(0, str(HERE))
 import icons
 import licences
 
-PROJECT, PACKAGES = distribution("nvexplorer"), licences.dependencies()
+PROJECT, PACKAGES = distribution("nvexplorer"), licences.dependencies(without=licences.LEFT_OUT)
 # A Linux desktop's own graphics, font and theme libraries must be used. These few are often missing, or differ.
 CARRIED_LIBRARIES = [
     *(f"libxcb-{name}.so*" for name in ("cursor", "icccm", "image", "keysyms", "render-util", "util")),

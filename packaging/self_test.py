@@ -7,7 +7,9 @@ Much of nvexplorer is imported only when it is first used, so a package that sta
 With no display, set QT_QPA_PLATFORM=offscreen.
 """
 
+import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -45,6 +47,9 @@ PRINTED = {
     f"render generations --slide 1-2 {SMALL} -o slide.svg": "slide-02.svg",
     "describe slide-02.svg --json": '"gpus"',
 }
+FILMS = ("--one-movie -o talk.mp4", "--animate --template picture.pptx -o talk.pptx")
+HAS_ENCODER = bool(importlib.util.find_spec("av") or shutil.which("ffmpeg"))
+NO_ENCODER = ("need ffmpeg", 2)  # a bundle on a system without ffmpeg must say how to get it
 # What a file of each format holds near its start.
 SIGNATURES = {
     "html": b"<!doctype html>",
@@ -78,19 +83,22 @@ def try_commands() -> list[str]:
 def try_formats() -> list[str]:
     faults = []
     for kind in Format:
-        picture = Path(f"picture.{kind}")
-        if fault := fault_of(f"render dgx1-p100 {SMALL} -o {picture}"):
+        picture, is_refused = Path(f"picture.{kind}"), kind is Format.MP4 and not HAS_ENCODER
+        if fault := fault_of(f"render dgx1-p100 {SMALL} -o {picture}", *(NO_ENCODER if is_refused else ())):
             faults.append(fault)
-        elif SIGNATURES[kind] not in picture.read_bytes()[:200]:
+        elif not is_refused and SIGNATURES[kind] not in picture.read_bytes()[:200]:
             faults.append(f"{picture} is not of its format")
+    for options in FILMS:
+        if fault := fault_of(f"render generations --slide 2-3 {SMALL} {options}", *(() if HAS_ENCODER else NO_ENCODER)):
+            faults.append(fault)
     return faults
 
 
-def fault_of(line: str, expected: str = "") -> str:
+def fault_of(line: str, expected: str = "", status: int = 0) -> str:
     print(f"nvexplorer {line}", flush=True)
     headless = {name: value for name, value in os.environ.items() if not name.endswith(("DISPLAY", "QPA_PLATFORM"))}
     done = subprocess.run([*PROGRAM, *line.split()], env=headless, capture_output=True, timeout=TIME_LIMIT_S)
-    if done.returncode == 0 and expected.encode() in done.stdout:
+    if done.returncode == status and expected.encode() in (done.stderr if status else done.stdout):
         return ""
     said = (done.stdout + done.stderr).decode(errors="replace")[-2000:]
     return f"{line}: exit status {done.returncode}, looking for {expected!r} in:\n{said}"

@@ -56,14 +56,43 @@ def test_the_manual_lists_every_dependency():
 
 def test_the_licence_texts_are_gathered(script, tmp_path):
     licences = script("licences")
-    licences.gather(tmp_path, licences.dependencies())
+    licences.gather(tmp_path, licences.dependencies(licences.LEFT_OUT))
     notice = (tmp_path / "README.md").read_text("utf-8")
     assert "not affiliated with NVIDIA" in notice
-    assert "| lxml |" in notice and "pytest" not in notice  # what a dependency needs, and no extra
+    assert (
+        "| lxml |" in notice and "pytest" not in notice and "| av |" not in notice
+    )  # what a dependency needs, and no extra
     assert "LGPL" in next(line for line in notice.splitlines() if line.startswith("| shiboken6"))
-    for folder, words in (("fontpkg*inter", "OPEN FONT LICENSE"), ("gnu", "LESSER GENERAL"), ("av", "Redistribution")):
+    for folder, words in (("fontpkg*inter", "OPEN FONT LICENSE"), ("texts", "LESSER GENERAL"), ("numpy", "OpenBLAS")):
         texts = [path.read_text("utf-8") for path in tmp_path.glob(f"{folder}/**/*") if path.is_file()]
         assert any(words in text for text in texts)
+
+
+def test_gpl_libraries_are_found_by_name_and_by_content(script, tmp_path):
+    harmless = ["libQt6Core.so.6", "QtSvg.abi3.so", "libgfortran-04.so.5.0.0", "readline.txt", "history.pyc"]
+    named = [
+        "libx264-1f.so.165",
+        "libreadline.so.8",
+        "_gdbm.cpython-311.so",
+        "Qt6Charts.dll",
+        "libQt6VirtualKeyboard.so.6",
+    ]
+    for name in (*harmless, *named):
+        (tmp_path / name).write_bytes(b"code")
+    (tmp_path / "codec.pyd").write_bytes(b"\0x264 - core 164\0")
+    assert {line.split()[0] for line in script("gpl").in_files(tmp_path)} == {*named, "codec.pyd"}
+
+
+def test_only_packages_that_offer_nothing_but_the_gpl_are_refused(script):
+    licences, gpl = script("licences"), script("gpl")
+    terms = {package.name: licences.licence_of(package) for package in licences.dependencies(licences.LEFT_OUT)}
+    assert list(gpl.in_packages(terms)) == []
+    terms = {
+        "a": "LGPL-3.0-only OR GPL-3.0-only",
+        "b": "GPL-2.0-or-later",
+        "c": "GNU General Public License v2 or later",
+    }
+    assert [line.split()[2] for line in gpl.in_packages(terms)] == ["b", "c"]
 
 
 def test_each_desktop_gets_its_icon(script, tmp_path):

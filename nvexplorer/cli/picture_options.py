@@ -37,9 +37,15 @@ def add_picture_options(parser: argparse.ArgumentParser, group: argparse._Argume
     add("--no-embed", action="store_true", help="do not keep the document inside a PNG, SVG or web page")
     add("--no-notes", action="store_true", help="leave the speaker's notes out of a web page or a deck")
     add("--outlines", action="store_true", help="write an SVG's text as shapes, which need no font")
+    add("--template", metavar="FILE", help="start a deck from this .pptx or .potx: its masters, size, fonts, colours")
     add = parser.add_argument_group("animation").add_argument
-    add("--animate", action="store_true", help="make an SVG play by itself in a browser")
-    add("--seconds", type=float, help=f"the length of the loop (default: {LOOP_S:g}, or more for many steps of data)")
+    add("--animate", action="store_true", help="make an SVG, or the slides of a deck, play by themselves")
+    add("--one-movie", action="store_true", help="make one MP4 of a talk, with its builds and transitions")
+    add(
+        "--seconds",
+        type=float,
+        help=f"the length of a loop or a click (default: {LOOP_S:g}, or what it needs)",
+    )
     add("--fps", type=int, help="frames a second (default: 20 for GIF, 30 for MP4)")
 
 
@@ -64,6 +70,8 @@ def picture_options(args: argparse.Namespace, brand: Brand | None = None) -> Exp
         animated=args.animate,
         length_s=args.seconds,
         fps=args.fps,
+        joined=args.one_movie,
+        template=str(args.template or ""),
     )
 
 

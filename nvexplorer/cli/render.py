@@ -84,9 +84,9 @@ def run(args: argparse.Namespace) -> int:
     from nvexplorer.export.subjects import SlideSubject
 
     document = open_document(args)
-    indices = _slide_indices(
-        args.slide or ("all" if options.format.has_pages and document.slides else "none"), document
-    )
+    if options.joined and (not document.slides or args.slide == "none"):
+        raise InputError("--one-movie needs slides. Leave it out for a loop, or try the talk `generations`.")
+    indices = _slide_indices(args.slide or ("all" if options.is_one_file and document.slides else "none"), document)
     given = [name for name, value in args.diagram_defaults.items() if getattr(args, name) != value and name != "source"]
     if indices and given:
         flag = given[0].removeprefix("job_").replace("_", "-")

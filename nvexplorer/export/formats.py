@@ -60,12 +60,13 @@ class Format(StrEnum):
         is_movie=True, usual_fps=20, most_fps=50,  # browsers slow down a GIF that is any faster
     )
     MP4 = "mp4", Abilities(
-        "MP4", "A sharper, smaller loop for slides", "movie.mp4:write_mp4",
-        is_movie=True, needs_even_sides=True,
+        "MP4", "A sharper, smaller loop for slides, or one movie of a talk", "movie.mp4:write_mp4",
+        is_movie=True, can_be_joined=True, needs_even_sides=True,
     )
     PPTX = "pptx", Abilities(
         "PPTX", "PowerPoint, with shapes and text that can be edited", "pptx.deck:write_deck",
         pages=("slide", "editable shapes"), carries_notes=True, sides_inches=(1, 56),
+        can_be_animated=True, takes_template=True,
     )
     HTML = "html", Abilities(
         "HTML", "One web page that plays offline, to mail, publish or present from", "html.page:write_page",

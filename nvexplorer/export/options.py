@@ -92,6 +92,7 @@ class ExportOptions:
     joined: bool = False
     builds: bool | None = None  # a page for each click of a slide; by default, if one file holds them all
     template: str = ""  # the path of a deck to start from
+    page_units: tuple[float, float] | None = None  # the size at which to lay pages out, if a template decides it
 
     def __post_init__(self) -> None:
         self._check_size()
@@ -159,9 +160,15 @@ class ExportOptions:
         return self.width_px * pt_per_px, self.height_px * pt_per_px
 
     @property
+    def slide_size(self) -> tuple[float, float]:
+        return self.page_units or page_size(self.width_px, self.height_px)
+
+    @property
     def layout_size(self) -> tuple[float, float]:
         """The size at which to lay a page out: a slide's, or less if its smallest text would not print legibly."""
-        width, height = page_size(self.width_px, self.height_px)
+        if self.page_units:
+            return self.page_units
+        width, height = self.slide_size
         legible = self.size_pt[0] / LEAST_TEXT_PT * LABEL_PX / width
         share = min(1.0, max(legible, _NARROWEST_PAGE / width, _LOWEST_PAGE / height))
         return width * share, height * share

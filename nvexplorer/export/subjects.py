@@ -17,7 +17,7 @@ from nvexplorer.drawing.layout.layers import with_far_ends
 from nvexplorer.drawing.layout.regions import region_of
 from nvexplorer.drawing.layout.scene import Scene
 from nvexplorer.drawing.page.heading import Heading, body
-from nvexplorer.drawing.page.page import SLIDE, Page, page_size
+from nvexplorer.drawing.page.page import SLIDE, Page
 from nvexplorer.drawing.page.picture import Picture
 from nvexplorer.drawing.page.poster import poster
 from nvexplorer.drawing.slides.compose import outline_of, page_of, slide_document
@@ -83,7 +83,7 @@ class SlideSubject:
         return pace_of(slide_at(self.talk, self.index), self._clicks)
 
     def page(self, options: ExportOptions) -> Page:
-        size = page_size(options.width_px, options.height_px)
+        size = options.slide_size
         return _finished(page_of(self.slide, outline_of(self.talk), _style(options), size), options)
 
     def document(self) -> Document | None:

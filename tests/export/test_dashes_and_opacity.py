@@ -8,9 +8,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
-from nvexplorer.drawing.graphics.geometry import Box
+from nvexplorer.drawing.graphics.geometry import Box, Camera
 from nvexplorer.drawing.graphics.shapes import Curves, Mark, Marks, Named, Polyline, Rect, Text
-from nvexplorer.export.pptx.drawingml import EMU_PER_POINT, SlideWriter
+from nvexplorer.drawing.graphics.theme import themes
+from nvexplorer.export.pptx.drawingml import EMU_PER_POINT, Pen
+from nvexplorer.export.pptx.scheme import Scheme
+from nvexplorer.export.pptx.shapes import ShapeWriter
 from nvexplorer.export.svg.writer import SvgWriter
 
 RED = "#ff0000"
@@ -44,7 +47,8 @@ def svg_opacities(shape):
 
 
 def slide_xml(shape):
-    elements = "".join(xml for _, xml in SlideWriter(EMU_PER_POINT, "").elements([shape]))
+    writer = ShapeWriter(Pen(Camera(EMU_PER_POINT), Scheme.of(themes()["dark"])), None)
+    elements = "".join(drawn.xml for drawn in writer.elements([shape]))
     return ElementTree.fromstring(f'<slide xmlns:a="drawing" xmlns:p="presentation">{elements}</slide>')
 
 

@@ -1,6 +1,6 @@
 """The frames of a page's loop, on the animation clock."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -37,13 +37,21 @@ class Frames:
         page, share = self._page, min(share / self._page.running_share, 1.0)
         time_s = share * page.duration_s
         raster = self._raster = self._raster.at(time_s)
-        image = painted([], page.width, page.height, raster.density, page.style.theme.background)
-        with QPainter(image) as painter:
-            painter.scale(raster.density, raster.density)
-            raster.paint(painter, time_s, moving_of=partial(_looping, share, page.duration_s))
-        image.convertTo(QImage.Format.Format_RGB888)
-        rows = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1)
-        return rows[:, : 3 * image.width()].reshape(image.height(), -1, 3).copy()
+        return pixels_of(
+            raster, partial(raster.paint, time_s=time_s, moving_of=partial(_looping, share, page.duration_s))
+        )
+
+
+def pixels_of(raster: RasterPage, paint: Callable[[QPainter], None]) -> Pixels:
+    """A frame of that page's size. `paint` works in the page's units."""
+    page = raster.page
+    image = painted([], page.width, page.height, raster.density, page.style.theme.background)
+    with QPainter(image) as painter:
+        painter.scale(raster.density, raster.density)
+        paint(painter)
+    image.convertTo(QImage.Format.Format_RGB888)
+    rows = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1)
+    return rows[:, : 3 * image.width()].reshape(image.height(), -1, 3).copy()
 
 
 def _looping(share: float, duration_s: float, panel: Panel, diagram: Diagram) -> Moving:

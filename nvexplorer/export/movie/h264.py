@@ -89,9 +89,8 @@ def _find_ffmpeg() -> tuple[Path, str]:
     """The program, and the best H.264 encoder that it has."""
     remedy = _INSTALLS.get(sys.platform, "your package manager (`sudo apt install ffmpeg`, for example)")
     # A program that is started from the Finder does not get the shell's path.
-    found = shutil.which("ffmpeg") or (
-        sys.platform == "darwin" and shutil.which("ffmpeg", path="/opt/homebrew/bin:/usr/local/bin")
-    )
+    homebrew = "/opt/homebrew/bin:/usr/local/bin" if sys.platform == "darwin" else ""
+    found = shutil.which("ffmpeg") or shutil.which("ffmpeg", path=homebrew)
     if not found:
         raise InputError(f"Movies need ffmpeg on the path. Install it with {remedy}, or export a GIF.")
     try:

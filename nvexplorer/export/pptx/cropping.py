@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from nvexplorer.drawing.graphics.geometry import Box, sample
-from nvexplorer.drawing.graphics.shapes import Curves, Marks, Named, Polyline, Ramp, Rect, Shape, Text
+from nvexplorer.drawing.graphics.shapes import Curves, Image, Marks, Named, Polyline, Ramp, Rect, Shape, Text
 from nvexplorer.support.arrays import Floats
 
 _STEPS = 400  # along a curve, in the search for where it crosses the box
 
 
 def cropped(shapes: Iterable[Shape], box: Box) -> Iterator[Shape]:
-    """Text that does not fit whole is left out."""
+    """Text or an image that does not fit whole is left out."""
     for shape in shapes:
         match shape:
             case Named():
                 yield replace(shape, shapes=list(cropped(shape.shapes, box)))
-            case Text() if box.grown(1).encloses(shape.box):
+            case Text() | Image() if box.grown(1).encloses(shape.box):
                 yield shape
             case Rect() | Ramp() if shape.box.overlaps(box):
                 first, second = _clamped(np.array([shape.box[:2], (shape.box.right, shape.box.bottom)]), box).tolist()

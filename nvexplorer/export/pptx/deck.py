@@ -1,57 +1,121 @@
 """Writes pages as a PowerPoint deck of native shapes, with the speaker's notes."""
 
-import re
-from collections.abc import Sequence
+import io
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 
-import pptx
-from pptx.opc.constants import RELATIONSHIP_TYPE
+from PIL import Image
+from pptx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from pptx.opc.package import Part
+from pptx.opc.packuri import PackURI
 from pptx.oxml import parse_xml
-from pptx.oxml.ns import nsdecls
 from pptx.presentation import Presentation
-from pptx.text.text import TextFrame
-from pptx.util import Emu
+from pptx.slide import Slide
 
 from nvexplorer.drawing.graphics.scripts import is_right_to_left
-from nvexplorer.drawing.graphics.theme import Theme
+from nvexplorer.drawing.graphics.shapes import ElementRef, Named, Shape
 from nvexplorer.drawing.page.page import Page
+from nvexplorer.drawing.physical.scene import PhysicalScene
+from nvexplorer.export.framing import extent
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.paging import add_pages
-from nvexplorer.export.pptx.drawingml import EMU_PER_POINT, SlideWriter
+from nvexplorer.export.pptx.drawingml import Drawn
+from nvexplorer.export.pptx.fitting import TemplateDesign
+from nvexplorer.export.pptx.loops import add_loop, moving_box
+from nvexplorer.export.pptx.masters import OwnDesign
+from nvexplorer.export.pptx.shapes import ShapeWriter
+from nvexplorer.export.pptx.staging import NAMESPACES, Staged, parsed, pruned
+from nvexplorer.export.pptx.template import open_template
 from nvexplorer.export.subjects import Subject
 from nvexplorer.export.svg.writer import xml_safe
+from nvexplorer.painting.images import png_bytes
+from nvexplorer.painting.painter import painted
 
-FONT = "Arial"  # a deck is opened on other people's computers, and Arial is on all of them and no wider than Inter
-_TITLE_ONLY = 5  # among the layouts of python-pptx's template
+_THUMBNAIL_PX = 256
+_NOTES_BOX = (
+    '<p:sp><p:nvSpPr><p:cNvPr id="99" name="Notes"/><p:cNvSpPr/><p:nvPr><p:ph type="body" idx="1"/></p:nvPr></p:nvSpPr>'
+    "<p:spPr/></p:sp>"
+)
 
 
 def write_deck(subjects: Sequence[Subject], path: Path, options: ExportOptions) -> None:
-    deck = pptx.Presentation()
-    width, height = (round(side * EMU_PER_POINT) for side in options.size_pt)
-    _resize(deck, width, height)
-    _apply_theme(deck, options.theme)
-    about = deck.core_properties
-    about.author = about.last_modified_by = about.comments = about.title = ""
-    about.created = about.modified = datetime.now(UTC)
+    design = TemplateDesign(open_template(Path(options.template)), options) if options.template else OwnDesign(options)
+    deck = design.deck
 
     def add(page: Page) -> None:
-        about.title = about.title or xml_safe(page.title)[:255]
-        slide = deck.slides.add_slide(deck.slide_layouts[_TITLE_ONLY])
-        tree = slide.shapes.element
-        tree.remove(slide.shapes.title.element)  # the page brings its own
-        body = "".join(xml for _, xml in SlideWriter(width / page.width, page.title).elements(page.shapes()))
-        tree.extend(parse_xml(f"<p:spTree {nsdecls('p', 'a')}>{body}</p:spTree>"))
+        if not deck.slides:
+            _describe(deck, page)
+        staged = design.staged(page)
+        slide = _add_slide(deck, staged, design.options)
+        if subjects[1:]:
+            slide.element.xpath("p:clrMapOvr")[0].addnext(
+                parse_xml(f'<p:transition {NAMESPACES} spd="fast"><p:fade/></p:transition>')
+            )
         if page.notes:
-            _write_notes(slide.notes_slide.notes_text_frame, page.notes)
+            _write_notes(slide, page.notes)
 
-    add_pages(subjects, options, add)
-    if any(slide.has_notes_slide for slide in deck.slides):
+    add_pages(subjects, design.options, add)
+    if any(slide.has_notes_slide for slide in deck.slides) and not deck.element.xpath("p:notesMasterIdLst"):
         _list_notes_master(deck)
     deck.save(str(path))
 
 
-def _write_notes(frame: TextFrame, notes: str) -> None:
+def _add_slide(deck: Presentation, staged: Staged, options: ExportOptions) -> Slide:
+    slide: Slide = deck.slides.add_slide(staged.layout)
+    page = staged.rest
+    tree, descriptions = slide.shapes.element, {ElementRef(each.id): each.description for each in page.elements}
+    for placeholder in list(slide.placeholders):  # an empty one would ask to be filled
+        tree.remove(placeholder.element)
+    if not staged.shows_logo:
+        slide.element.set("showMasterSp", "0")
+    writer, film = ShapeWriter(staged.pen, slide.part, descriptions), options.animated and moving_box(page, options)
+
+    def is_in_film(shape: Shape) -> bool:
+        return bool(film and (box := extent([shape])) and film.encloses(box))
+
+    drawn = writer.elements(pruned(page.fixed, is_in_film)) if film else _still(page, writer, descriptions)
+    tree.extend(parsed(each.xml for each in drawn))
+    tree.extend(texts := parsed(staged.texts))
+    if film:
+        add_loop(slide, page, film, staged.pen.camera.box(film), options)
+        tree.extend(texts)  # back on top
+    return slide
+
+
+def _still(page: Page, writer: ShapeWriter, descriptions: dict[ElementRef, str]) -> Iterator[Drawn]:
+    for _, run in groupby(page.panels, lambda panel: (panel.element, panel.viewport)):
+        panels = list(run)
+        diagrams = [shape for panel in panels if isinstance(shape := panel.shapes(page.style, page.time_s), Named)]
+        description = (
+            descriptions.get(ElementRef(panels[0].element)) or page.description or panels[0].scene.document.title
+        )
+        yield from writer.figure(diagrams, description, is_flat=not isinstance(panels[0].scene, PhysicalScene))
+    yield from writer.elements([*page.fixed, *(page.moving(page.time_s) if page.moving else ())])
+
+
+def _describe(deck: Presentation, first: Page) -> None:
+    """Replaces what the file that it started from said about itself."""
+    about, package = deck.core_properties, deck.part.package
+    about.author = about.last_modified_by = about.comments = about.subject = about.keywords = ""
+    about.title, about.revision = xml_safe(first.title)[:255], 1
+    about.created = about.modified = datetime.now(UTC)
+    for key, relation in list(package._rels.items()):
+        if relation.reltype in (RELATIONSHIP_TYPE.THUMBNAIL, RELATIONSHIP_TYPE.EXTENDED_PROPERTIES):
+            package.drop_rel(key)
+    scale, jpeg = 4 * _THUMBNAIL_PX / max(first.width, first.height), io.BytesIO()
+    fine = painted(first.shapes(), first.width, first.height, scale, first.style.theme.background)
+    Image.open(io.BytesIO(png_bytes(fine))).convert("RGB").reduce(4).save(jpeg, "JPEG", quality=90)
+    thumbnail = Part(PackURI("/docProps/thumbnail.jpeg"), CONTENT_TYPE.JPEG, package, jpeg.getvalue())
+    package.relate_to(thumbnail, RELATIONSHIP_TYPE.THUMBNAIL)
+
+
+def _write_notes(slide: Slide, notes: str) -> None:
+    if slide.notes_slide.notes_placeholder is None:  # a template's notes master may lack one
+        slide.notes_slide.shapes.element.extend(parsed([_NOTES_BOX]))
+    frame = slide.notes_slide.notes_text_frame
+    assert frame
     frame.text = xml_safe(notes)
     for paragraph in frame.paragraphs:
         if is_right_to_left(paragraph.text):
@@ -61,27 +125,5 @@ def _write_notes(frame: TextFrame, notes: str) -> None:
 def _list_notes_master(deck: Presentation) -> None:
     """The format asks for this entry, which python-pptx leaves out."""
     relation = deck.part.relate_to(deck.notes_master.part, RELATIONSHIP_TYPE.NOTES_MASTER)
-    entry = f'<p:notesMasterIdLst {nsdecls("p", "r")}><p:notesMasterId r:id="{relation}"/></p:notesMasterIdLst>'
+    entry = f'<p:notesMasterIdLst {NAMESPACES}><p:notesMasterId r:id="{relation}"/></p:notesMasterIdLst>'
     deck.element.sldMasterIdLst.addnext(parse_xml(entry))
-
-
-def _resize(deck: Presentation, width: int, height: int) -> None:
-    """The template is 4:3. Its layouts are stretched too, for the slides that the user adds."""
-    across, down = width / (deck.slide_width or width), height / (deck.slide_height or height)
-    deck.slide_width, deck.slide_height = Emu(width), Emu(height)
-    deck.element.sldSz.attrib.pop("type", None)
-    for layout in (deck.slide_master, *deck.slide_layouts):
-        for geometry in layout.element.xpath(".//p:sp//a:xfrm/*"):
-            for name, value in geometry.attrib.items():
-                geometry.set(name, str(round(int(value) * (across if name.endswith("x") else down))))
-
-
-def _apply_theme(deck: Presentation, theme: Theme) -> None:
-    """Puts the font and the colours in the deck's own theme, so that new slides match and one setting changes all."""
-    part = deck.slide_master.part.part_related_by(RELATIONSHIP_TYPE.THEME)
-    xml = part.blob.decode().replace('typeface="Calibri"', f'typeface="{FONT}"')
-    colours = {"lt1": theme.background, "dk1": theme.text, "lt2": theme.panel, "dk2": theme.dim}
-    colours |= {f"accent{index + 1}": theme.series_colour(index) for index in range(6)}
-    for name, colour in colours.items():
-        xml = re.sub(f"(?s)(?<=<a:{name}>).*?(?=</a:{name}>)", f'<a:srgbClr val="{colour[1:].upper()}"/>', xml)
-    part.blob = xml.encode()

@@ -46,7 +46,15 @@ def _copy(canvas: DiagramView, kind: Format) -> None:
     """The selection, or else what is in sight, with the look of the last export."""
     context, subjects = canvas.context, _subjects(canvas)
     last = remembered(context)
-    options = replace(last, format=kind, outlines=last.outlines and kind is Format.SVG, animated=False, fps=None)
+    options = replace(
+        last,
+        format=kind,
+        outlines=last.outlines and kind is Format.SVG,
+        animated=False,
+        fps=None,
+        joined=False,
+        template="",
+    )
     subject = subjects.get(SELECTION) or subjects[_in_sight(canvas)]
     context.workspace.attempt(lambda: copy_picture(canvas.window(), context, subject, options))
 

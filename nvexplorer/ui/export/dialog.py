@@ -177,7 +177,7 @@ class ExportDialog(QDialog):
         width_px = 2 * _PREVIEW.width * self.devicePixelRatioF()  # twice as fine, as hairlines are in the file itself
 
         def draw() -> tuple[QImage, str, bool]:
-            page = subject.page(options)
+            page = subject.page(_in_template(options) if options.template else options)
             scale = min(width_px, options.width_px) / max(page.width, page.height)
             shapes = page.shapes(still=not (options.format.abilities.is_movie or options.animated))
             frame = frame_of(page, options)
@@ -187,7 +187,8 @@ class ExportDialog(QDialog):
         def show(drawn: tuple[QImage, str, bool]) -> None:
             self.preview.show_image(drawn[0], options.theme)
             self._title = drawn[1]
-            self.form.suit(drawn[2], not isinstance(subject, PageSubject), isinstance(subject, SlideSubject))
+            has_traffic = drawn[2] or self._what.value == ALL_SLIDES
+            self.form.suit(has_traffic, not isinstance(subject, PageSubject), isinstance(subject, SlideSubject))
 
         self._save.setEnabled(True)
         self._copy.setEnabled(options.format in STILLS and count == 1)
@@ -228,11 +229,22 @@ class ExportDialog(QDialog):
         self._context.clock.hold(self, False)
 
 
+def _in_template(options: ExportOptions) -> ExportOptions:
+    from nvexplorer.export.pptx.template import open_template
+
+    return open_template(Path(options.template)).suited(options)
+
+
 def _outlook(options: ExportOptions, count: int) -> str:
     """A sentence that says which files the export will make."""
     abilities = options.format.abilities
     if options.format is Format.HTML:
         return "One web page, which plays offline"
+    if options.joined:
+        stays = f"{options.length_s:g} s" if options.length_s else "as long as it takes to read and to watch"
+        return f"One movie. Each click stays for {stays}"
+    if options.template:
+        return f"{counted(count, 'slide')} on the template's layouts. The preview shows only its shape and colours"
     if abilities.pages:
         noun, contents = abilities.pages
         return f"{counted(count, noun)} of {contents}"

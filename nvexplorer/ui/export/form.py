@@ -3,10 +3,11 @@
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import msgspec
 from PySide6.QtCore import QSettings, Signal
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFormLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFileDialog, QFormLayout, QSizePolicy, QWidget
 
 from nvexplorer.drawing.graphics.theme import Theme, theme_for, themes
 from nvexplorer.export.formats import Format
@@ -20,6 +21,7 @@ from nvexplorer.export.options import (
     ExportOptions,
     Preset,
 )
+from nvexplorer.ui.kit.messages import documents_folder
 from nvexplorer.ui.kit.widgets import Choice, button, check_box, column, framed, label, number_field, row
 from nvexplorer.ui.state.context import Context
 
@@ -84,7 +86,10 @@ class ExportForm(QWidget):
         )
         self._notes = switch("Keep the speaker's notes", start.notes, "Whoever has the file can read them")
         self._outlines = switch("Text as outlines", start.outlines, "Looks the same everywhere, but cannot be edited")
-        self._animated = switch("Animate in a browser", start.animated)
+        self._animated = switch("Animate", start.animated, "It starts by itself, and repeats")
+        self._joined = switch("One movie of the talk", start.joined, "With its builds and transitions")
+        self._template_path = start.template
+        self._template = Choice("Template", self._take_template, "A deck whose design to use", compact=True)
         self._loop = framed(row(self._length, self._fps))
 
         # A click on Export leaves the keyboard, and so the typed text, in its field.
@@ -92,20 +97,27 @@ class ExportForm(QWidget):
             field.setKeyboardTracking(True)
         (by := label("×", "dim")).setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
 
+        sides = framed(row(self._width, by, self._height, self._units, gap=6))
+        self._design = (
+            self._preset,
+            sides,
+            framed(row(self._dpi, self._printed)),
+            self._theme,
+        )  # a template has its own
+
         self._rows = QFormLayout(horizontalSpacing=14, verticalSpacing=10)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for name, widget in (
             *first_rows,
             ("Format", self._format_buttons()),
-            ("Size", self._preset),
-            ("", framed(row(self._width, by, self._height, self._units, gap=6))),
-            ("", framed(row(self._dpi, self._printed))),
-            ("Theme", self._theme),
+            ("Template", self._template),
+            *zip(("Size", "", "", "Theme"), self._design, strict=True),
             ("Show", framed(row(self._title, self._legend, self._traffic, None, gap=16, margins=(0, 4, 0, 2)))),
             ("", self._transparent),
             ("Lies on", self._lies_on),
             *(("", box) for box in (self._cropped, self._embed, self._notes, self._outlines, self._animated)),
+            ("", self._joined),
             ("Loop", self._loop),
         ):
             self._rows.addRow(label(name, "dim"), widget)
@@ -131,12 +143,17 @@ class ExportForm(QWidget):
             length_s=self._length.value() or None,
             fps=round(self._fps.value()) if abilities.is_movie else None,
             cropped=self._cropped.isChecked() and abilities.can_be_cropped,
+            joined=self._joined.isChecked() and abilities.can_be_joined and self._has_slides,
+            template=self._template_path if abilities.takes_template else "",
         )
 
     def suit(self, has_traffic: bool, has_document: bool, has_slides: bool) -> None:
         """Offer what applies to the subject."""
+        is_news = has_slides != self._has_slides and self._joined.isChecked()
         self._has_traffic, self._has_document, self._has_slides = has_traffic, has_document, has_slides
         self._show_rows()
+        if is_news:
+            self.changed.emit()
 
     def show_row(self, field: QWidget, shown: bool) -> None:
         self._rows.setRowVisible(field, shown)
@@ -189,6 +206,14 @@ class ExportForm(QWidget):
             field.blockSignals(False)
         self._settle()
 
+    def _take_template(self, path: str | None) -> None:
+        if path is None:
+            start = str(Path(self._template_path).parent if self._template_path else documents_folder())
+            chosen, _ = QFileDialog.getOpenFileName(self, "Choose a Template", start, "PowerPoint (*.potx *.pptx)")
+            path = chosen or self._template_path
+        self._template_path = path
+        self._settle()
+
     def _take_ground(self, is_dark: bool) -> None:
         if self._theme.value.is_dark != is_dark:
             self._theme.offer(self._themes, next(theme for theme in self._themes if theme.is_dark == is_dark))
@@ -201,6 +226,8 @@ class ExportForm(QWidget):
             (known for known in PRESETS.values() if (known.width_px, known.height_px, known.dpi) == size), None
         )
         self._preset.offer({**{known: known.label for known in PRESETS.values()}, None: "Custom"}, preset)
+        own = {self._template_path: Path(self._template_path).name} if self._template_path else {}
+        self._template.offer({"": "None", **own, None: "Choose…"}, self._template_path)
         self._printed.clear()
         with suppress(ValueError):
             self._printed.setText(" × ".join(f"{pt / POINTS_PER_INCH:.3g}" for pt in self.options.size_pt) + " in")
@@ -218,4 +245,8 @@ class ExportForm(QWidget):
         self.show_row(self._notes, abilities.carries_notes and self._has_slides)
         self.show_row(self._outlines, abilities.can_outline_text)
         self.show_row(self._animated, abilities.can_be_animated and self._has_traffic)
+        self.show_row(self._joined, abilities.can_be_joined and self._has_slides)
+        self.show_row(self._template, abilities.takes_template)
+        for field in self._design:
+            self.show_row(field, not (abilities.takes_template and self._template_path))
         self.show_row(self._loop, abilities.is_movie or self._is_animated)

@@ -46,12 +46,15 @@ class Zoom:
                 *far_links,
                 Layer(end.links, self._ends[close].box, eased(nearness / 0.3 - 0.6), shifts[close], clip),
             ], []
-        # An image ends at its edge, which must not come into view.
-        opacity = eased(nearness / 0.2) if _is_sparse(end) else 1 - far_opacity**3
-        links, bodies = self._seen(
-            close, shifts[close], clip, opacity * (far_opacity < 1 or not _is_sparse(self._ends[far].diagram))
-        )
-        return [*links, *far_links], [far_bodies, bodies]
+        is_on_top = not _is_sparse(self._ends[far].diagram)
+        if not _is_sparse(end):  # an image ends at its edge, which must not come into view
+            opacity = 1 - far_opacity**3
+        elif not is_on_top:
+            opacity = eased(nearness / 0.2 - 1)
+        else:  # its bodies hide those of the image, whose words are of another size
+            opacity = 1.0
+        links, bodies = self._seen(close, shifts[close], clip, opacity)
+        return [*links, *far_links], [far_bodies, bodies] if is_on_top else [bodies, far_bodies]
 
     def _seen(self, index: int, shift: Camera, clip: Box, opacity: float) -> tuple[list[Layer], Layer]:
         """The links and the bodies of one end. A small part of a machine is drawn anew, so it is sharp and whole."""

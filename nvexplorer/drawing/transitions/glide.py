@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from nvexplorer.drawing.diagram.devices import outline
+from nvexplorer.drawing.diagram.devices import device_shapes, outline
+from nvexplorer.drawing.diagram.overlay import Overlay
 from nvexplorer.drawing.graphics.geometry import Box, eased
-from nvexplorer.drawing.graphics.shapes import Polyline, Shape
+from nvexplorer.drawing.graphics.shapes import Polyline, Shape, flattened
 from nvexplorer.drawing.logical.diagram import LogicalDiagram
 from nvexplorer.drawing.physical.diagram import PhysicalDiagram
 from nvexplorer.drawing.transitions.flights import Flights
@@ -25,15 +26,15 @@ _BODY_FADE, _BODY_OPACITY = 0.7, 0.6
 
 class Glide:
     def __init__(self, old: End, new: End) -> None:
-        self._sides = sides = Side(old), Side(new)
+        self._sides = sides = Side(old, Side(new).boxes), Side(new, Side(old).boxes)
         self._theme = new.diagram.style.theme
         before, after = (side.end.diagram.scene.topology for side in sides)
         names = [name for name in sides[0].boxes if name in sides[1].boxes]
         gpus = [side.boxes.keys() & set(side.end.diagram.scene.topology.gpus) for side in sides]
         is_same = before.index == after.index
-        is_alike = len(gpus[0] & gpus[1]) >= _LEAST_SHARED * max(
-            1, min(map(len, gpus)) if is_same else max(map(len, gpus))
-        )
+        shared, (fewer, more) = len(gpus[0] & gpus[1]), sorted(map(len, gpus))
+        is_alike = shared >= _LEAST_SHARED * max(fewer if is_same else more, 1)
+        is_alike &= is_same or all(side.wired_share == 1 for side in sides)
         self._rows = {name: row for row, name in enumerate(names)} if is_alike and len(names) <= _MOST_GLIDING else {}
         self._flights = Flights(np.array([[side.boxes[n] for n in self._rows] for side in sides]).reshape(2, -1, 4))
         logical = [isinstance(side.end.diagram, LogicalDiagram) for side in sides]
@@ -76,6 +77,9 @@ class Glide:
         if name in side.drawn:
             return side.drawn[name]
         topology, box = side.end.diagram.scene.topology, side.end.shift.inverse().box(side.boxes[name])
+        if name in topology.gpus:
+            diagram = side.end.diagram
+            return list(flattened(device_shapes(diagram.scene.document, {name: box}, Overlay(), diagram.style, {name})))
         kind = topology.kind(topology.devices_in(name)[0])
         return [outline(kind, box, self._theme.devices[kind], self._theme)]
 

@@ -34,27 +34,25 @@ class PageChange:
         travels = {later: move for later, move in moves.items() if isinstance(move, Travel)}
         busy = [Box.around([before[pairs[n]].ink, after[n].ink]) for n in travels]
         late_s = max((move.duration_s - IN_S for move in travels.values()), default=OUT_S)
-        self._moves: list[tuple[Move, int | None]] = [
-            (Fade(end, None), None) for index, end in enumerate(before) if index not in pairs.values()
+        self._departures = [Fade(end, None) for index, end in enumerate(before) if index not in pairs.values()]
+        self.moves: list[Move] = [  # one for each of the new page's panels
+            moves.get(index) or Fade(None, end, late_s if any(map(end.ink.overlaps, busy)) else OUT_S)
+            for index, end in enumerate(after)
         ]
-        for index, end in enumerate(after):
-            is_late = any(map(end.diagram.viewport.overlaps, busy))
-            self._moves.append((moves.get(index) or Fade(None, end, late_s if is_late else OUT_S), index))
-        self._old_moving, self._new_moving = _moving(old, old_time_s), _moving(new, new_time_s)
-        self._words = Dissolve([*old.fixed, *self._old_moving], [*new.fixed, *self._new_moving], busy, late_s)
+        self._words = Dissolve(
+            [*old.fixed, *_moving(old, old_time_s)], [*new.fixed, *_moving(new, new_time_s)], busy, late_s
+        )
         self._fixed_words: Dissolve | None = None
-        self.duration_s = max([self._words.duration_s, *(move.duration_s for move, _ in self._moves)])
+        self.duration_s = max([self._words.duration_s, *(move.duration_s for move in (*self._departures, *self.moves))])
 
     def layers(self, share: float, time_s: float | None = None) -> list[Layer]:
         """Bottom first, over the new page's background. With `time_s`, its traffic runs on while the page changes."""
         at_s, page, layers = share * self.duration_s, self._new, list[Layer]()
         if (background := self._old.style.theme.background) != page.style.theme.background:
             layers.append(Layer([Rect(Box(0, 0, page.width, page.height), 0, background)], None, 1 - eased(share)))
-        for move, index in self._moves:
-            moving = None
-            if index is not None and time_s is not None:
-                moving = page.panels[index].moving(self._after[index].diagram, time_s)
-            layers += move.layers(at_s, moving)
+        layers += [layer for move in self._departures for layer in move.layers(at_s)]
+        for move, panel, end in zip(self.moves, page.panels, self._after, strict=True):
+            layers += move.layers(at_s, None if time_s is None else panel.moving(end.diagram, time_s))
         if time_s is None or not (page.moving and self._old.moving):
             layers += self._words.layers(at_s)
         else:

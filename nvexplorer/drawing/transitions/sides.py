@@ -1,8 +1,8 @@
 """A diagram taken apart for a glide: its boxes, what is drawn in each, and its wires."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -33,15 +33,34 @@ class Wire(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """Everything is where it is seen, but for the shapes in `drawn`."""
+    """Everything is where it is seen, but for the shapes in `drawn`.
+
+    A stack of switches that the other diagram shows `apart` is cut into slices, which those glide to and from.
+    """
 
     end: End
+    apart: Collection[str] = ()
 
     @cached_property
     def boxes(self) -> dict[str, Box]:
         diagram = self.end.diagram
         boxes = {name: box for boxes in diagram.boxes[::-1] for name, box in boxes.items() if diagram.shows(name)}
+        for name, members in self._sliced.items():
+            stack = boxes.pop(name)
+            width = stack.width / len(members)
+            for index, member in enumerate(members):
+                boxes[member] = stack._replace(left=stack.left + index * width, width=width).grown(-0.06 * width, -2)
         return {name: self.end.shift.box(box) for name, box in boxes.items()}
+
+    @cached_property
+    def _sliced(self) -> dict[str, tuple[str, ...]]:
+        diagram = self.end.diagram
+        return {
+            name: stack.members
+            for seen, boxes in zip(diagram.levels, diagram.boxes, strict=False)
+            for name, stack in seen.level.stacks.items()
+            if name in boxes and diagram.shows(name) and all(member in self.apart for member in stack.members)
+        }
 
     @cached_property
     def drawn(self) -> dict[str, list[Shape]]:
@@ -64,14 +83,23 @@ class Side:
         held = {device: name for seen, boxes in levels for name in boxes for device in seen.level.devices_in(name)}
         return {device: name for device, name in held.items() if name in self.boxes} | {n: n for n in self.boxes}
 
+    @property
+    def _strokes(self) -> list[LinkStrokes]:
+        diagram = self.end.diagram
+        return diagram.edge_strokes if isinstance(diagram, LogicalDiagram) else diagram.strokes
+
+    @property
+    def wired_share(self) -> float:
+        """The share of its bundles that are followed."""
+        return min(_MOST_WIRES / max(sum(len(np.unique(strokes.bundle)) for strokes in self._strokes), 1), 1)
+
     @cached_property
     def wires(self) -> list[Wire]:
         diagram, wires = self.end.diagram, list[Wire]()
-        levels = diagram.edge_strokes if isinstance(diagram, LogicalDiagram) else diagram.strokes
-        share = min(_MOST_WIRES / max(sum(len(np.unique(strokes.bundle)) for strokes in levels), 1), 1)
+        share = self.wired_share
         curves = (each for each in flattened(diagram.links) if isinstance(each, Curves))
-        inks = {(ref.a, ref.b): each for each in curves for ref in each.refs}
-        for index, strokes in enumerate(levels):
+        inks = {(ref.a, ref.b): each for each in sorted(curves, key=lambda each: not each.dashed) for ref in each.refs}
+        for index, strokes in enumerate(self._strokes):
             if isinstance(diagram, LogicalDiagram):
                 figure, colours = diagram.scene.figures[index], diagram.edge_colours(index)
                 aside = figure.each_edge(lambda batch: batch.aside)
@@ -81,7 +109,8 @@ class Side:
             for bundle, points, width in _bands(strokes, share):
                 ref = strokes.refs[bundle]
                 if ink := inks.get((ref.a, ref.b)):
-                    wires.append(Wire([ref.a, ref.b], points, ink.colour, width, ink.opacity))
+                    ends = product(*(self._sliced.get(end, (end,)) for end in (ref.a, ref.b)))
+                    wires += [Wire([a, b], points, ink.colour, width, max(ink.opacity, 1 - share)) for a, b in ends]
         return [wire._replace(points=_evenly(self.end.shift.points(wire.points))) for wire in wires]
 
     @cached_property
@@ -111,8 +140,8 @@ class Side:
         return is_logical and any(name in self.boxes and not self.boxes[name].grown(9).holds(*at) for name, at in ends)
 
 
-def _boxes_among(shapes: object) -> Iterator[Named]:
-    for shape in shapes if isinstance(shapes, list) else ():
+def _boxes_among(shapes: Sequence[Shape]) -> Iterator[Named]:
+    for shape in shapes:
         if isinstance(shape, Named):
             is_box = isinstance(shape.name, DeviceRef | GroupRef | StackRef)
             yield from [shape] if is_box else _boxes_among(shape.shapes)
@@ -125,7 +154,7 @@ def _bands(strokes: LinkStrokes, share: float) -> Iterator[tuple[int, Floats, fl
     ends, kept = np.append(firsts[1:], len(strokes.link)), np.random.default_rng(0).random(len(bundles)) < share
     for bundle, start, count in zip(*(each[kept].tolist() for each in (bundles, starts, counts)), strict=True):
         first, end = firsts[start + count // 2], ends[start + count // 2]
-        width = float(strokes.widths[first])
+        width = max(float(strokes.widths[first]), 2.0 * (share < 1))  # one stands for several
         yield bundle, strokes.samples[first:end].reshape(-1, 2), max(width, min(width * count, _WIDEST_BAND_PX))
 
 

@@ -163,7 +163,7 @@ def test_gpus_glide_between_generations_unless_motion_is_reduced(open_window):
     after, animation = stage.at("gpu3"), stage.view._changing
     animation.pause()
     animation.setCurrentTime(round(0.5 * animation.duration()))  # half way through the glide
-    glide, pixels = stage.view.transition.change._moves[0][0].motion, stage.pixels()
+    glide, pixels = stage.view.transition.change.moves[0].motion, stage.pixels()
     middle = QPoint(*map(round, stage.view.camera().point(*glide.boxes(0.5)["gpu3"].centre)))
     assert (middle - (before + after) / 2).manhattanLength() < (after - before).manhattanLength() / 2  # it may swerve
     around = [pixels[p.y() - 8 : p.y() + 8, p.x() - 20 : p.x() + 20].max() for p in (middle, before)]

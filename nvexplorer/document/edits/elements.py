@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from nvexplorer.document.slides import Area, Content, Element, Part, Slide, SlideLayout
+from nvexplorer.document.slides import Area, Content, Element, Live, Part, Slide, SlideLayout
 from nvexplorer.document.slides.limits import check_slide
 from nvexplorer.document.slides.slide import LEAST_AREA_SHARE
 from nvexplorer.support.errors import InputError
@@ -51,7 +51,8 @@ def reorder_element(slide: Slide, element_id: str, to: int) -> Slide:
 def duplicate_element(slide: Slide, element_id: str) -> Slide:
     element = _added(slide, element_id)
     area = element.area and (element.area[0] + _COPY_OFFSET, element.area[1] + _COPY_OFFSET, *element.area[2:])
-    return add_element(slide, element.content, element.slot, area)
+    content = replace(element.content, name="") if isinstance(element.content, Live) else element.content
+    return add_element(slide, content, element.slot, area)
 
 
 def set_layout(slide: Slide, layout: SlideLayout) -> Slide:

@@ -7,7 +7,7 @@ from nvexplorer.document.build import MAX_BUILDS
 from nvexplorer.document.images import StoredImage, check_images
 from nvexplorer.document.model import MAX_LABEL_CHARACTERS, MAX_NOTE_CHARACTERS, Document, Variant
 from nvexplorer.document.slides.contents import BigFigure, Live, Photo
-from nvexplorer.document.slides.slide import Element, Part, Slide
+from nvexplorer.document.slides.slide import LEAST_AREA_SHARE, Element, Part, Slide
 from nvexplorer.hardware.topology import MAX_LINKS
 from nvexplorer.support.errors import InputError
 
@@ -64,6 +64,10 @@ def _check_element(element: Element) -> None:
         raise InputError("A name is one word of up to 40 letters, digits and hyphens, and begins with a letter.")
     if element.slot not in (None, *range(SLOTS)):
         raise InputError("A layout has slots 0 and 1.")
+    if element.area and not (
+        all(0 <= share <= 1 for share in element.area) and min(element.area[2:]) >= LEAST_AREA_SHARE
+    ):
+        raise InputError(f"An area is four shares of the slide, from 0 to 1, and at least {LEAST_AREA_SHARE} across.")
     if part := element.part:
         _check_part(part, element)
     most = MAX_LABEL_CHARACTERS if part or isinstance(content, Photo) else MAX_TEXT_CHARACTERS

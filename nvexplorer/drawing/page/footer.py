@@ -98,9 +98,8 @@ def _footer_of(diagrams: Sequence[Diagram], playbacks: Sequence[Playback], bare:
     widths = width_keys(diagrams, size, style)
     if any(isinstance(playback, DataPlayback) for playback in playbacks):
         # The narration has a line, so what is running joins the keys.
-        what = style.shortened(caption if terse else " · ".join(caption.split(" · ")[:2]), size, width)
-        joins = not what.endswith("…")
-        keys = [*([[what]] if what and joins else []), *colours]
+        joins = style.measure(caption, 400) * size <= width
+        keys = [*([[caption]] if caption and joins else []), *colours]
         rows = min(in_rows([*keys, *widths], width, size, style), in_rows(keys, width, size, style), key=len)
         return replace(bare, caption="" if joins else caption, rows=rows)
     keys, kinds = [*colours, *widths], list(dict.fromkeys(kind for diagram in diagrams for kind in diagram.kinds))

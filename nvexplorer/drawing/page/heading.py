@@ -130,7 +130,12 @@ def set_heading(heading: Heading, width: float, style: Style, own: Wording | Non
     places = {Part.EYEBROW: Box(MARGIN, _EYEBROW_Y - 15, 480, 30)} if not elements or Part.EYEBROW in wording else {}
     for part, edge, least, most in (
         (Part.TITLE, right, _TITLE_LINE, 1.7 * _TITLE_LINE),
-        (Part.CAPTION, width - MARGIN, _CAPTION_LINE, 2.7 * _CAPTION_LINE),
+        (
+            Part.CAPTION,
+            right if _is_mirrored(wording, Part.CAPTION) else width - MARGIN,
+            _CAPTION_LINE,
+            2.7 * _CAPTION_LINE,
+        ),
     ):
         text = set_text(
             part,
@@ -202,9 +207,10 @@ def _top_line(
 
     if Part.EYEBROW in wording:
         room = right - MARGIN - warnings_element(warnings, 0, 0, style).box.width - 22 * bool(warnings)
-        is_mirrored = is_right_to_left(wording[Part.EYEBROW][0].text)
-        shares = has_own_facts or (is_mirrored and (warnings or Part.FACTS in wording))
-        x = add(Part.EYEBROW, wording[Part.EYEBROW], MARGIN + room / (2 if shares else 1))
+        room /= 2 if has_own_facts else 1
+        if _is_mirrored(wording, Part.EYEBROW) and (warnings or Part.FACTS in wording):  # it still leads the line
+            room = min(room, style.measure(wording[Part.EYEBROW][0].text, BOLD) * CAPTION_PX * 1.02)
+        x = add(Part.EYEBROW, wording[Part.EYEBROW], MARGIN + room)
     if warnings:
         elements.append(warnings_element(warnings, x, _EYEBROW_Y, style))
         x = elements[-1].box.right + 14
@@ -215,6 +221,10 @@ def _top_line(
     if facts:
         add(Part.FACTS, facts, right)
     return elements
+
+
+def _is_mirrored(wording: Wording, part: Part) -> bool:
+    return part in wording and is_right_to_left(wording[part][0].text)
 
 
 def _figure_heading(wording: Wording, warnings: Sequence[str], width: float, style: Style) -> SetHeading:

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from functools import lru_cache
 
+from nvexplorer.document.slides.markup import plain
 from nvexplorer.drawing.data.playback import DataPlayback
 from nvexplorer.drawing.data.wording import caveat
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Anchor, Named, PagePart, Shape
-from nvexplorer.drawing.graphics.style import BOLD, Style
+from nvexplorer.drawing.graphics.style import BOLD, LABEL_PX, Style
+from nvexplorer.drawing.page.elements import PageElement, Role
+from nvexplorer.drawing.page.typeset import MIDDLE, TOP, Type, set_text
 
 _GAP, _LINE = 0.55, 1.4  # in font sizes
 _ONE_LINE_FROM = 64  # a page this many font sizes wide has the name and the sentence on one line
@@ -22,21 +25,24 @@ def narration(playback: DataPlayback, room: Box, size: float, style: Style) -> C
     note, is_one_line = caveat(playback.script), room.width >= _ONE_LINE_FROM * size
     y, dim = room.top + size * (_GAP + _LINE / 2), style.theme.dim
 
+    def fitted(text: str, box: Box, weight: int) -> PageElement:
+        is_a_line = box.height < 1.5 * _LINE * size
+        type_ = Type(size, style.theme.text, weight, _LINE, wraps_below=LABEL_PX if is_a_line else None)
+        return set_text("", Role.FURNITURE, plain(text), box, type_, style, MIDDLE if is_a_line else TOP)
+
     @lru_cache(4)
     def shapes(index: int) -> list[Shape]:
         step = playback.steps[index]
-        name = style.text(style.elided(step.name, size, room.width, BOLD), room.left, y, size, weight=BOLD)
-        texts, right = [name], room.right
-        aside = style.text(note, right, y, size, dim, anchor=Anchor.END)
-        if note and 0 < index < len(playback.steps) - 1 and aside.box.left > name.box.right + size:
+        line = room._replace(top=y - size * _LINE / 2, height=size * _LINE)
+        name = fitted(step.name, line, BOLD)
+        texts, rest = [*name.shapes], line.padded(left=line.left - name.ink.right - 0.7 * size)
+        aside = style.text(note, line.right, y, size, dim, anchor=Anchor.END)
+        needed = style.measure(step.sentence, 400) * LABEL_PX * 1.01 * is_one_line
+        if note and 0 < index < len(playback.steps) - 1 and aside.box.left - size > rest.left + needed:
             texts.append(aside)
-            right = aside.box.left - size
-        if is_one_line:
-            left = name.box.right + 0.7 * size
-            texts.append(style.text(style.elided(step.sentence, size, right - left), left, y, size))
-        else:
-            lines = enumerate(style.wrapped(step.sentence, size, room.width, most_lines=2), 1)
-            texts += [style.text(line, room.left, y + row * _LINE * size, size) for row, line in lines]
+            rest = rest.padded(right=-aside.box.width - size)
+        below = line._replace(top=line.bottom, height=2 * line.height)
+        texts += fitted(step.sentence, rest if is_one_line else below, 400).shapes
         return [Named(PagePart.FOOTER, texts)]
 
     return lambda time_s: shapes(playback.step_at(time_s))

@@ -59,9 +59,8 @@ class Picture:
     @property
     def untimed_caption(self) -> str:
         """For a page that gives the `result` elsewhere."""
-        return " · ".join(
-            clause for clause in self.caption.split(" · ") if clause.removesuffix(" in all") != self.result
-        )
+        clauses = [clause for clause in self.caption.split(" · ") if clause.removesuffix(" in all") != self.result]
+        return " · ".join(clauses[:2] if isinstance(self.panel.playback, DataPlayback) else clauses)
 
     @property
     def result(self) -> str:

@@ -34,6 +34,7 @@ def poster(
     if heading and picture.result and show_legend and not is_small:
         heading, caption = replace(heading, result=picture.result), picture.untimed_caption
     elif caption:
+        caption = picture.untimed_caption if picture.look.shows_data and not is_small else caption
         caption = f"Simulated: {caption[:1].lower()}{caption[1:]}"
     viewport, drawn = body_under(heading, size, style, show_legend), list[Page]()
 

@@ -1,5 +1,6 @@
 """Sets text in a box. It wraps, then shrinks, and is never cut: at the extreme it is too small to read, and says so."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -16,6 +17,7 @@ TOP, MIDDLE, BOTTOM = 0.0, 0.5, 1.0
 _SHRINK = 0.96
 _SMALLEST_PX = 1.0
 _SECOND_LEVEL_SHARE = 0.82
+_UNIT = re.compile(r"%|([KMGTP]i?B|[mµn]?s)\b")
 _SLACK = 1.004  # words are measured one by one, and a line may be kerned a little wider
 
 
@@ -103,13 +105,14 @@ def _setting(paragraph: Paragraph, is_first: bool, size: float, type_: Type, sty
 
 
 def _pieces(paragraph: Paragraph, weight: int, style: Style) -> Iterator[_Piece]:
-    """A word stays whole, so that "GB/s" and "all-reduce" do, except in a script that has no spaces."""
+    """A word stays whole, so that "GB/s" and "all-reduce" do, unless its script has no spaces. A unit stays too."""
     space, gap, before = style.measure("x x", weight) - style.measure("xx", weight), 0.0, ""
     for run in paragraph.runs:
         for index, word in enumerate(run.text.split(" ")):
             gap = space if index else gap
             for text in style.split(word, Boundary.LINE) if needs_no_spaces(word) else filter(None, [word]):
-                is_free = bool(gap) or (needs_no_spaces(before + text) and text[0].isalnum())
+                is_unit = before.isdigit() and _UNIT.match(text)
+                is_free = not is_unit if gap else needs_no_spaces(before + text) and text[0].isalnum()
                 width = style.measure(text, max(weight, BOLD) if run.emphasised else weight)
                 yield _Piece(text, run.emphasised, width, gap, is_free)
                 gap, before = 0.0, text[-1]
@@ -121,7 +124,8 @@ def _lines(pieces: _Line, setting: SetParagraph, width: float, type_: Type, styl
     lines = _filled(pieces, room)
     if type_.balanced and lines[1:]:
         narrower = (_filled(pieces, room * percent / 100) for percent in range(50, 100, 3))
-        return next((each for each in narrower if len(each) == len(lines) and _keeps_words_whole(pieces, each)), lines)
+        even = [each for each in narrower if len(each) == len(lines) and _keeps_words_whole(pieces, each)]
+        return min([*even, lines], key=lambda each: _width(each[-1]) > 1.1 * _width(each[0]))  # not bottom-heavy
     return lines
 
 

@@ -10,7 +10,7 @@ from nvexplorer.engine.traffic import Collective
 from nvexplorer.hardware.faults import has_faults, restore_all
 from nvexplorer.hardware.parts import SCALE_UP, Family
 from nvexplorer.hardware.topology import Topology
-from nvexplorer.support.units import counted, format_rate, format_size, format_time, inflected
+from nvexplorer.support.units import counted, format_rate, format_rate_range, format_size, format_time, inflected
 
 _SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
@@ -91,9 +91,10 @@ def figures(topology: Topology) -> list[tuple[str, str]]:
     if not topology.gpus:
         return []
     if known.domain_gpus > 1:
-        rate = max(known.gpu_bytes_per_s)
+        rates = [rate for rate in known.gpu_bytes_per_s if rate] if has_faults(topology) else []
+        rate = format_rate_range(rates or [max(known.gpu_bytes_per_s)])
         also = f"; also quoted {format_rate(known.also_quoted_bytes_per_s)}" if known.also_quoted_bytes_per_s else ""
-        return [(f"{known.domain_gpus:,}", "GPUs in the domain"), (format_rate(rate), f"per GPU, each way{also}")]
+        return [(f"{known.domain_gpus:,}", "GPUs in the domain"), (rate, f"per GPU, each way{also}")]
     if known.fabric is FabricKind.UNKNOWN:
         return [(f"{known.gpus:,}", "GPUs"), (format_rate(max(known.gpu_bytes_per_s)), "of ports up, each way")]
     rate = known.topology.bytes_per_s(topology.gpus[0], set(Family))

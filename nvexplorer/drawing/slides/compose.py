@@ -52,7 +52,7 @@ def page_of(slide: Slide, outline: Outline, style: Style, size: Size = SLIDE) ->
     without = slide.removed | ({Part.TRAFFIC, Part.LEGEND, Part.RACK} if slide.layout.is_display else set())
     lives = {name: prepared(live, style, size, without) for name, live in slide.lives.items()}
     statics = Statics(words, style)
-    frame = frame_of(statics, _heading(list(lives.values())), size)
+    frame = frame_of(statics, _heading(list(lives.values())), _traffic(list(lives.values())), size)
     content = _Content(statics, frame, lives, without, size)
     pages, elements, slots = content.drawn()
     shown = {name: page for name, page in pages.items() if not slide.element(name).hidden}
@@ -91,7 +91,7 @@ class _Content:
 
     def drawn(self) -> tuple[dict[str, Page], list[PageElement], list[Box]]:
         diagrams = {name: ready for name, ready in self.lives.items() if ready.picture}
-        caption, keys = self._caption(list(diagrams.values())), Part.LEGEND not in self.without
+        caption, keys = self._caption, Part.LEGEND not in self.without
         has_footer = bool(diagrams) and (keys or bool(caption))
         pages, labels, rise, footer = dict[str, Page](), dict[str, list[Shape]](), 0.0, list[PageElement]()
 
@@ -133,13 +133,11 @@ class _Content:
         own = self.statics.words.of_part(Part.TRAFFIC)
         return None if own is None else " ".join(paragraph.text for paragraph in own)
 
-    def _caption(self, diagrams: list[Prepared]) -> str:
-        """What is running. It gives the time only if the result does not."""
+    @property
+    def _caption(self) -> str:
         if Part.TRAFFIC in self.without or self.slide.element(Part.TRAFFIC).area:
             return ""
-        if self._own_traffic is not None or len(self.lives) > 1 or not (diagrams and diagrams[0].picture):
-            return self._own_traffic or ""
-        return diagrams[0].refusal or diagrams[0].picture.untimed_caption
+        return self._own_traffic or _traffic(list(self.lives.values()))
 
     def _boxes(self, slots: Sequence[Box]) -> dict[str, Box]:
         boxes = {element.id: box_of(element.area, self.size) for element in self.slide.added if element.area}
@@ -188,6 +186,11 @@ def _heading(lives: Sequence[Prepared]) -> Heading:
     if len(lives) == 1:
         return lives[0].heading
     return Heading(listed(list(dict.fromkeys(ready.name for ready in lives)), 4) if lives else "")
+
+
+def _traffic(lives: Sequence[Prepared]) -> str:
+    """What is running, if the slide has one diagram. The result gives its time."""
+    return lives[0].refusal or lives[0].picture.untimed_caption if len(lives) == 1 and lives[0].picture else ""
 
 
 def _description(title: str, elements: Sequence[PageElement]) -> str:

@@ -13,10 +13,10 @@ from nvexplorer.drawing.page.heading import ROLES, Wording, warnings_element
 from nvexplorer.drawing.page.typeset import Type, set_text
 from nvexplorer.drawing.slides.layouts import GUTTER
 
-_BESIDE_SHARE, _ALONE_SHARE = 0.425, 0.8  # of the width, for the words
+_BESIDE_SHARE, _ALONE_SHARE = 0.42, 0.86  # of the width, for the words
 _HEIGHT_SHARES = {Part.EYEBROW: 0.1, Part.TITLE: 0.48, Part.CAPTION: 0.26}  # the most that each takes
 _GAPS_AFTER = {Part.EYEBROW: 20.0, Part.TITLE: 24.0, Part.CAPTION: 0.0}
-_BAR_INDENT, _CONTENT_GAP, _PILLS_HEIGHT = 52.0, 56.0, 56.0
+_RULE_WIDTH, _BAR_INDENT, _CONTENT_GAP, _PILLS_HEIGHT = 120.0, 52.0, 96.0, 56.0
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,15 @@ def display_type(layout: SlideLayout, part: Part, theme: Theme, is_alone: bool =
     title_px = (124 if layout is SlideLayout.TITLE else 100) if is_alone else 92 if layout is SlideLayout.TITLE else 80
     return {
         Part.EYEBROW: Type(30 if is_alone else 26, theme.accent, BOLD, anchor=anchor),
-        Part.TITLE: Type(title_px, theme.text, BOLD, 1.12, anchor=anchor, balanced=True),
+        Part.TITLE: Type(
+            title_px,
+            theme.text,
+            BOLD,
+            1.12,
+            anchor=anchor,
+            wraps_below=0.85 * title_px if is_alone else None,
+            balanced=True,
+        ),
         Part.CAPTION: Type(38 if is_alone else 30, theme.dim, line=1.42, anchor=anchor, balanced=is_alone),
     }[part]
 
@@ -62,7 +70,7 @@ def display(
     free = room.height - (below + _CONTENT_GAP if below else 0)
 
     def set_at(part: Part, top: float) -> PageElement:
-        type_ = display_type(layout, part, style.theme, not has_picture and not (is_closing and below))
+        type_ = display_type(layout, part, style.theme, not has_picture)
         box = across._replace(top=top, height=_HEIGHT_SHARES[part] * free)
         text = set_text(part, ROLES[part], wording.get(part, ()), box, type_, style).snug
         return text if text.paragraphs else replace(text, box=text.box._replace(height=type_.line * type_.size))
@@ -80,8 +88,11 @@ def display(
         spare = across.width - warnings_element(warnings, 0, 0, style).box.width
         elements.append(warnings_element(warnings, across.left + is_closing * spare / 2, top + height - 16, style))
     under = column._replace(top=top + height + _CONTENT_GAP, height=below)
-    beside = room.padded(left=room.left - column.right - 0.6 * GUTTER)
-    has_bar = layout is SlideLayout.SECTION and elements
-    bar = [Rect(Box(room.left, top + 6, 10, height - 6), 5, style.theme.accent)] if has_bar else []
+    beside = room.padded(left=room.left - column.right - GUTTER)
+    rule = across._replace(top=top + height + _CONTENT_GAP / 2 - 4, height=8).padded(right=_RULE_WIDTH - across.width)
+    rule = rule.at(across.x, rule.y) if is_closing else rule
+    bar = Box(room.left, top + 6, 10, height - 6) if layout is SlideLayout.SECTION else rule
+    has_bar = elements and not (layout is SlideLayout.TITLE and has_picture and not below)
+    ornaments = [Rect(bar, min(bar.width, bar.height) / 2, style.theme.accent)] if has_bar else []
     places = {Part(text.id): text.box for text in texts if text.paragraphs or not (below and text.id == Part.CAPTION)}
-    return Display(elements, places, [under] if is_closing else [beside, under], bar)
+    return Display(elements, places, [under] if is_closing else [beside, under], ornaments)

@@ -17,7 +17,7 @@ from nvexplorer.drawing.slides.furniture import BRAND_HEIGHT, brand_elements, st
 from nvexplorer.drawing.slides.statics import Statics
 from nvexplorer.drawing.slides.wording import source_of
 
-_BOTTOM_MARGIN, _WORDS_MARGIN = 28.0, 36.0
+_BOTTOM_MARGIN, _WORDS_MARGIN = 28.0, 48.0
 _PROMPTS = {Part.EYEBROW: "Add a line above", Part.TITLE: "Click to add a title", Part.CAPTION: "Add a caption"}
 
 
@@ -38,7 +38,8 @@ class Frame:
         if self.slide.layout.is_display:
             return list(self.rooms)
         has_own = any(not (live.is_diagram or live.is_chart) for live in self.slide.lives.values())
-        rise = footer_height or (0.0 if has_own else 24.0)
+        is_mixed = len(self.rooms) == 1 and len(self.slide.added) > 1
+        rise = footer_height + 24 * is_mixed if footer_height else 0 if has_own else 24 if self.slide.lives else 48
         return [room._replace(height=max(room.height - rise, 60)) for room in self.rooms]
 
     def align(self, elements: Sequence[Element]) -> float:
@@ -65,11 +66,12 @@ class Frame:
         return replace(element, source=source_of(self.slide.element(element.id).content) or element.source)
 
 
-def frame_of(statics: Statics, automatic: Heading, size: tuple[float, float]) -> Frame:
+def frame_of(statics: Statics, automatic: Heading, traffic: str, size: tuple[float, float]) -> Frame:
+    """`automatic` and `traffic` are what the slide says by itself."""
     words, style = statics.words, statics.style
     slide, layout = words.slide, words.slide.layout
     own = {part: text for part in Part if part.is_worded and (text := words.of_part(part)) is not None}
-    wording = {**automatic.wording, Part.FOOTER: plain(style.theme.footer), **own}
+    wording = {**automatic.wording, Part.FOOTER: plain(style.theme.footer), Part.TRAFFIC: plain(traffic), **own}
     areas = {part: layouts.box_of(area, size) for part in Part if (area := slide.element(part).area)}
     in_place = {**own, **dict.fromkeys(areas, ())}
     warnings = () if Part.WARNINGS in slide.removed else automatic.warnings

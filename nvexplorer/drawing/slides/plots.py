@@ -34,9 +34,9 @@ class _Value(NamedTuple):
 
 def plot_element(name: str, plot: Plot, box: Box, words: Words, style: Style) -> PageElement:
     count = max(map(len, plot.rows)) - 1
-    labels = [words.filled(row[0]) if isinstance(row[0], str) else _typed(row[0], "", "") for row in plot.rows]
+    labels = [words.unmarked(row[0]) if isinstance(row[0], str) else _typed(row[0], "", "") for row in plot.rows]
     values = [[_value(cell, plot.unit, words) for cell in (*row, *[None] * count)[1 : count + 1]] for row in plot.rows]
-    names = [words.filled(series) for series in plot.series[:count]]
+    names = [words.unmarked(series) for series in plot.series[:count]]
     em = max(LABEL_PX, min(box.width / 30, box.height / 16, 34.0))
     key, room = _key(names, box, 0.85 * em, style)
     if plot.kind is PlotKind.LINES:
@@ -130,15 +130,19 @@ def _lines(
         points = {float(index): value.number for index, value in enumerate(column) if value.number is not None}
         lines += [Line("", [*points], [*points.values()], series, dotted=True, labelled=True, bold=True)] * bool(points)
     written = next((value.written for row in values for value in row if value.written), None)
-    scale = _UNITS.get(unit.strip(), 1.0)
+    scale, is_short = _UNITS.get(unit.strip(), 1.0), len(unit) <= 2  # a longer unit stands once, over the axis
 
     def y_words(number: float) -> str:
-        return written(number * scale) if written and number else _typed(float(f"{number:.6g}"), unit if number else "")
+        return (
+            written(number * scale)
+            if written and number
+            else _typed(float(f"{number:.6g}"), unit if number and is_short else "")
+        )
 
     pitch = 0.85 * box.width / min(len(labels), 12)
     longest = max((style.measure(word, 400) for label in labels for word in label.split()), default=0.0)
     em = max(min(em, pitch / (longest + 1.3)), LABEL_PX)
     wrapped = ["\n".join(style.wrapped(label, em, max(pitch - 1.3 * em, 4 * em))) for label in labels]
     x = Axis("", lambda at: wrapped[round(at)], ticks=range(len(labels)), limits=(-0.4, len(labels) - 0.6))
-    chart = LineChart(x=x, y=Axis("", y_words), lines=lines)
+    chart = LineChart(x=x, y=Axis("" if written or is_short else unit, y_words), lines=lines)
     return chart.drawn(box, replace(style, least_text_px=em))

@@ -50,20 +50,21 @@ class Statics:
 
     def _body_type(self, text: Paragraphs, width: float) -> Type:
         layout = self.words.slide.layout
-        size = 32 if layout.is_display else min(max(width / 22, 32), 46 if layout is SlideLayout.WORDS else 36)
+        is_beside = any(element.is_picture for element in self.words.slide.added)
+        size = 34 if layout.is_display else min(max(width / 19, 34), 36 if is_beside else 48)
         is_centred = layout is SlideLayout.CLOSING and not any(paragraph.level for paragraph in text)
-        gap = 0.3 if layout.is_display else 0.75
+        gap = 0.3 if layout.is_display else 0.5 if len(text) > 7 else 0.7 if is_beside else 1.0
         return Type(
             size, self.style.theme.text, line=1.28, gap=gap, anchor=Anchor.MIDDLE if is_centred else Anchor.START
         )
 
     def _label_type(self, value_px: float, anchor: Anchor = Anchor.START) -> Type:
-        return Type(min(max(value_px / 5, 26), 44), self.style.theme.dim, anchor=anchor, balanced=True)
+        return Type(min(max(value_px / 4.6, 28), 44), self.style.theme.dim, anchor=anchor, balanced=True)
 
     def _value_size(self, row: Sequence[Element], width: float) -> float:
         values = (self.words.filled(each.content.value) for each in row if isinstance(each.content, BigFigure))
         is_alone = len(self.words.slide.added) == 1 and not self.words.slide.layout.is_display
-        largest = 300 if is_alone or row[0].area else 140 if row[1:] else 112
+        largest = 300 if is_alone or row[0].area else 124 if row[1:] else 112
         return min(self.style.size_to_fit(value, 0.97 * width, 40, largest, BOLD) for value in values)
 
     def _big_figure(self, element: Element, figure: BigFigure, box: Box, row: Sequence[Element]) -> PageElement:

@@ -45,6 +45,9 @@ class Words:
             for paragraph in paragraphs_of(text, bullets)
         )
 
+    def unmarked(self, text: str) -> str:
+        return " ".join(paragraph.text for paragraph in self.paragraphs(text))
+
     def of_part(self, part: Part) -> Paragraphs | None:
         """The slide's own words for a part: none if it is removed, and None if it is automatic."""
         if part in self.slide.removed:

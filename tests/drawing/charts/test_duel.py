@@ -51,7 +51,7 @@ def test_its_words_are_large_and_apart(algorithms):
 def test_the_slide_is_saved_with_its_document(tmp_path):
     save_document(replace(load_system("dgx-h100"), slides=(slide(show=Show.DATA, chunk=3),)), tmp_path / "talk.nvx")
     (opened,) = open_source(str(tmp_path / "talk.nvx")).slides
-    assert (opened.algorithms, opened.look.chunk) == (BOTH, 3)
+    assert (opened.live.algorithms, opened.live.look.chunk) == (BOTH, 3)
 
 
 def test_the_command_line_draws_it_or_says_why_not(tmp_path, capsys):

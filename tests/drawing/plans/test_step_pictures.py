@@ -89,7 +89,7 @@ def test_a_saved_slide_opens_whole_and_follows_its_machine(chart):
     page = slide_page(reopened, 0, style)
     assert label_faults(page.shapes(), Box(0, 0, *SLIDE), style.theme.background, 18) == []
     assert words_of(page) == words_of(page_of(slide, Outline(), style))
-    moved = words_of(page_of(replace(slide, machine=load_system("hgx-a100-4")), Outline(), style))
+    moved = words_of(page_of(slide.with_live(replace(slide.live, machine=load_system("hgx-a100-4"))), Outline(), style))
     assert "A100" in moved
     assert "H100" not in moved
 

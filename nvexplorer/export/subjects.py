@@ -16,7 +16,7 @@ from nvexplorer.drawing.graphics.style import LABEL_PX, Style
 from nvexplorer.drawing.layout.layers import with_far_ends
 from nvexplorer.drawing.layout.regions import region_of
 from nvexplorer.drawing.layout.scene import Scene
-from nvexplorer.drawing.page.heading import Heading, body
+from nvexplorer.drawing.page.heading import PAGE_PARTS, Heading, body
 from nvexplorer.drawing.page.page import SLIDE, Page
 from nvexplorer.drawing.page.picture import Picture
 from nvexplorer.drawing.page.poster import poster
@@ -182,6 +182,7 @@ def _finished(page: Page, options: ExportOptions) -> Page:
     return replace(
         page,
         fixed=kept(page.fixed),
+        elements=[element for element in page.elements if PAGE_PARTS.get(element.id) not in unwanted],
         panels=panels,
         moving=(lambda at_s: kept(moving(at_s))) if moving else None,
         notes=page.notes if options.notes else "",

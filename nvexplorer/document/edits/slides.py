@@ -57,6 +57,8 @@ def _with_slides(document: Document, slides: Sequence[Slide]) -> Document:
 def _checked(slide: Slide) -> Slide:
     """As reading a file would leave it."""
     check_slide(slide)
+    for build in slide.builds:
+        slide.element(checked(build, "build").element)
     checked_slide = replace(slide, elements=(), stop=checked_label(slide.stop), notes=_storable(slide.notes))
     for element in slide.elements:
         checked_slide = checked_slide.with_element(replace(element, content=_checked_content(element.content)))

@@ -22,6 +22,8 @@ def _look_of_version_2(look: JsonObject) -> JsonObject:
     upgraded = {renamed.get(key, key): value for key, value in look.items() if (key, value) != ("layers", None)}
     if isinstance(shown := look.get("layers"), list):
         upgraded["hidden_layers"] = [layer for layer in ("fabric", "host", "network") if layer not in shown]
+    if look.get("camera") and look.get("step") is not None:  # the camera frames single switches, which would merge
+        upgraded["detail"] = "full"
     return upgraded
 
 
@@ -50,7 +52,7 @@ def _slide_of_version_2(slide: JsonObject) -> JsonObject:
             slide = {**slide, key: text.replace("{links}", "{most_links}")}
     if not isinstance(look := slide.get("look"), dict) or not isinstance(look.get("cover"), bool):
         return slide
-    layout = {"layout": "title"} if look["cover"] and not (slide.get("chart") or slide.get("rivals")) else {}
+    layout = {"layout": "title"} if look["cover"] and slide.get("chart") is None and not slide.get("rivals") else {}
     return {**slide, **layout, "look": {key: value for key, value in look.items() if key != "cover"}}
 
 

@@ -85,6 +85,8 @@ class Blanks:
         live = self.own
         for word in changes:
             live = self.named.get(word) or replace(live, machine=_changed(live, word))
+        if not live.machine.topology.devices:
+            raise InputError("There is no machine here.")
         return Subject(live.machine, live.plan, self.run)
 
 

@@ -16,6 +16,7 @@ from nvexplorer.drawing.page.elements import BULLET_INDENT_EMS, PageElement, Rol
 TOP, MIDDLE, BOTTOM = 0.0, 0.5, 1.0
 _SHRINK = 0.96
 _SMALLEST_PX = 1.0
+_MOST_BALANCED_LINES = 6
 _SECOND_LEVEL_SHARE = 0.82
 _UNIT = re.compile(r"%|([KMGTP]i?B|[mµn]?s)\b")
 _SLACK = 1.004  # words are measured one by one, and a line may be kerned a little wider
@@ -66,12 +67,17 @@ def set_text(
     size = _largest_size(paragraphs, pieces, box.width, type_)
     while True:
         settings = [_setting(each, not index, size, type_, style) for index, each in enumerate(paragraphs)]
-        lines = [_lines(each, setting, box.width, type_, style) for each, setting in zip(pieces, settings, strict=True)]
+        lines = [
+            _lines(each, _room(s, box.width), type_.weight, style) for each, s in zip(pieces, settings, strict=True)
+        ]
         height = sum(s.space_before + len(each) * s.line_height for s, each in zip(settings, lines, strict=True))
         is_whole = size <= 0.6 * type_.size or all(map(_keeps_words_whole, pieces, lines))
         if (height <= box.height + 1e-6 and is_whole) or size <= _SMALLEST_PX:
             break
-        size = max(size * _SHRINK, LABEL_PX) if size > LABEL_PX else size * _SHRINK
+        smaller = size * min(_SHRINK, (max(box.height, 1) / max(height, 1)) ** (1 / 3))  # height grows about as size²
+        size = max(smaller, LABEL_PX if size > LABEL_PX else _SMALLEST_PX)
+    if type_.balanced:
+        lines = [_balanced(each, _room(setting, box.width)) for each, setting in zip(lines, settings, strict=True)]
     top = y = box.top + align * (box.height - height)
     shapes = list[Shape]()
     for setting, each in list(zip(settings, lines, strict=True))[:shown]:
@@ -118,15 +124,23 @@ def _pieces(paragraph: Paragraph, weight: int, style: Style) -> Iterator[_Piece]
                 gap, before = 0.0, text[-1]
 
 
-def _lines(pieces: _Line, setting: SetParagraph, width: float, type_: Type, style: Style) -> list[_Line]:
-    room = max((width / setting.size - setting.level * BULLET_INDENT_EMS) / _SLACK, 1.0)
-    pieces = [part for piece in pieces for part in _no_wider_than(piece, room, type_.weight, style)]
-    lines = _filled(pieces, room)
-    if type_.balanced and lines[1:]:
-        narrower = (_filled(pieces, room * percent / 100) for percent in range(50, 100, 3))
-        even = [each for each in narrower if len(each) == len(lines) and _keeps_words_whole(pieces, each)]
-        return min([*even, lines], key=lambda each: _width(each[-1]) > 1.1 * _width(each[0]))  # not bottom-heavy
-    return lines
+def _room(setting: SetParagraph, width: float) -> float:
+    """The length of a line, in sizes."""
+    return max((width / setting.size - setting.level * BULLET_INDENT_EMS) / _SLACK, 1.0)
+
+
+def _lines(pieces: _Line, room: float, weight: int, style: Style) -> list[_Line]:
+    return _filled([part for piece in pieces for part in _no_wider_than(piece, room, weight, style)], room)
+
+
+def _balanced(lines: list[_Line], room: float) -> list[_Line]:
+    """As many lines, as even as they can be without the last much outrunning the first."""
+    if not 1 < len(lines) <= _MOST_BALANCED_LINES:
+        return lines
+    pieces = [piece for line in lines for piece in line]
+    narrower = (_filled(pieces, room * percent / 100) for percent in range(50, 100, 3))
+    even = [each for each in narrower if len(each) == len(lines) and _keeps_words_whole(pieces, each)]
+    return min([*even, lines], key=lambda each: _width(each[-1]) > 1.1 * _width(each[0]))
 
 
 def _no_wider_than(piece: _Piece, room: float, weight: int, style: Style) -> list[_Piece]:

@@ -50,6 +50,7 @@ def page_of(slide: Slide, outline: Outline, style: Style, size: Size = SLIDE) ->
     """Never refuses: a talk must go on, so a diagram whose traffic cannot run says why."""
     style, words = replace(style, least_text_px=LABEL_PX), Words(slide, outline)
     without = slide.removed | ({Part.TRAFFIC, Part.LEGEND, Part.RACK} if slide.layout.is_display else set())
+    without |= {Part.TITLE} if slide.title else set()
     lives = {name: prepared(live, style, size, without) for name, live in slide.lives.items()}
     statics = Statics(words, style)
     frame = frame_of(statics, _heading(list(lives.values())), _traffic(list(lives.values())), size)
@@ -164,7 +165,7 @@ class _Content:
     def _live_elements(self, element: Element, page: Page, label: list[Shape], box: Box) -> list[PageElement]:
         ready, is_keyed = self.lives[element.id], Part.LEGEND not in self.slide.removed
         own = [shape for shape in page.fixed if is_keyed or not _is_footer(shape)]
-        said = ready.heading.description
+        said = ready.heading.description if self.slide.lives[element.id].machine.topology.devices else ""
         return [
             PageElement(element.id, ready.role, box, [*label, *own], ink=box, description=said),
             *([] if element.hidden else page.elements),

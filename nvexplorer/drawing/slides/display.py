@@ -92,7 +92,7 @@ def display(
     rule = across._replace(top=top + height + _CONTENT_GAP / 2 - 4, height=8).padded(right=_RULE_WIDTH - across.width)
     rule = rule.at(across.x, rule.y) if is_closing else rule
     bar = Box(room.left, top + 6, 10, height - 6) if layout is SlideLayout.SECTION else rule
-    has_bar = elements and not (layout is SlideLayout.TITLE and has_picture and not below)
+    has_bar = elements and not (below if is_closing else layout is SlideLayout.TITLE and has_picture and not below)
     ornaments = [Rect(bar, min(bar.width, bar.height) / 2, style.theme.accent)] if has_bar else []
     places = {Part(text.id): text.box for text in texts if text.paragraphs or not (below and text.id == Part.CAPTION)}
     return Display(elements, places, [under] if is_closing else [beside, under], ornaments)

@@ -24,6 +24,7 @@ from nvexplorer.drawing.page.typeset import MIDDLE, Type, set_text
 from nvexplorer.drawing.plans import plan_chart, plan_title, step_picture
 from nvexplorer.drawing.slides.wording import Words
 from nvexplorer.support.errors import InputError
+from nvexplorer.support.units import format_size
 
 _STANDARD_WIDTHS_FROM = 1400.0  # a diagram this wide has the one scale of widths that all slides share
 _LABEL_HEIGHT = 92.0
@@ -54,7 +55,10 @@ def live_title(live: Live) -> str:
 
 
 def prepared(live: Live, style: Style, size: tuple[float, float], without: frozenset[Part]) -> Prepared:
-    """Never refuses: a talk must go on, so what cannot run says why in its place."""
+    """Never refuses: a talk must go on, so what cannot run says why in its place.
+
+    `without` are the parts that the slide does not show as they would be.
+    """
 
     def refused(reason: str, box: Box) -> Page:
         why = set_text("", Role.BODY, plain(reason), box, Type(28, style.theme.fault), style, MIDDLE)
@@ -114,14 +118,19 @@ def _prepared(live: Live, style: Style, size: tuple[float, float], without: froz
         return Prepared(name, step.heading, lambda box: step.framed(style, size, None, box))
     if chart := plan_chart(machine, live.plan) if live.plan else live.chart and chart_of(machine, live.chart):
         heading = Heading(chart.title, chart.subtitle, warnings=chart.warnings)
-        return Prepared(chart.title, heading, lambda box: Page(*size, style, chart.shapes(box, style)), Role.CHART)
+        return Prepared(
+            chart.title, heading, lambda box: Page(*size, style, chart.shapes(box.padded(top=-16), style)), Role.CHART
+        )
     if not live.is_diagram:
         race = (
             run_race(live.machines, machine.traffic, look)
             if live.rivals
             else run_duel(machine, machine.traffic, live.algorithms, look)
         )
-        return Prepared(race.title, race.heading, lambda box: race.framed(style, size, None, box))
+        heading, (first, *others) = race.heading, race.racers[0].outcome.results
+        if live.rivals and Part.TITLE in without and not others:  # only the automatic title says what ran
+            heading = replace(heading, figures=[(format_size(first.job.size_bytes), first.job.collective.label)])
+        return Prepared(race.title, heading, lambda box: race.framed(style, size, None, box))
     outcome, refusal = None, ""
     try:
         outcome = outcome_of(machine.topology, machine.traffic)

@@ -30,7 +30,10 @@ def on_offer(slide: Slide, outline: Outline, typed: str = "") -> list[Offer]:
     names = (name for name in meanings if name.startswith(begun) and (begun or name not in _SLOW))
     figures = (Offer(start + name, meanings[name], words.filled(f"{{{start}{name}}}")) for name in names)
     changes = (Offer(f"{start}{word}.", meaning) for word, meaning in _changes(words, begun) if word.startswith(begun))
-    return [*(offer for offer in figures if offer.value not in (NO_VALUE, "0", f"{{{offer.blank}}}")), *changes]
+    return [
+        *(offer for offer in figures if offer.value.split(" ")[0] not in (NO_VALUE, "0", f"{{{offer.blank}}}")),
+        *changes,
+    ]
 
 
 def _changes(words: Words, begun: str) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec import structs
 
 from nvexplorer.document.slides import Plot, PlotKind
 from nvexplorer.document.slides.contents import MAX_PLOT_VALUE, Cell
@@ -12,6 +15,7 @@ from nvexplorer.drawing.charts.lines import Axis, Line, LineChart, dot
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Named, Rect, Shape
 from nvexplorer.drawing.graphics.style import BOLD, LABEL_PX, MEDIUM, Style
+from nvexplorer.drawing.graphics.theme import Theme, channels
 from nvexplorer.drawing.page.blanks import NO_VALUE
 from nvexplorer.drawing.page.elements import PageElement, Role
 from nvexplorer.drawing.page.typeset import MIDDLE, Type, set_text
@@ -38,6 +42,7 @@ def plot_element(name: str, plot: Plot, box: Box, words: Words, style: Style) ->
     values = [[_value(cell, plot.unit, words) for cell in (*row, *[None] * count)[1 : count + 1]] for row in plot.rows]
     names = [words.unmarked(series) for series in plot.series[:count]]
     em = max(LABEL_PX, min(box.width / 30, box.height / 16, 34.0))
+    style = replace(style, theme=_accent_first(style.theme))
     key, room = _key(names, box, 0.85 * em, style)
     if plot.kind is PlotKind.LINES:
         shapes = _lines(labels, values, plot.unit, room, 0.85 * em, style)
@@ -48,6 +53,13 @@ def plot_element(name: str, plot: Plot, box: Box, words: Words, style: Style) ->
     description = f"A chart{about}. {said}."
     is_cramped = plot.kind is PlotKind.BARS and room.height < LABEL_PX * len(labels) * (count + 0.6)
     return PageElement(name, Role.CHART, box, [*key, *shapes], ink=box, description=description, is_cramped=is_cramped)
+
+
+@lru_cache(maxsize=4)
+def _accent_first(theme: Theme) -> Theme:
+    """The first series has the accent, in place of the colour that is most like it."""
+    nearest = min(theme.series, key=lambda colour: math.dist(channels(colour), channels(theme.accent)))
+    return structs.replace(theme, series=(theme.accent, *(colour for colour in theme.series if colour != nearest)))
 
 
 def _typed(number: float | None, unit: str, grouping: str = ",") -> str:

@@ -37,7 +37,9 @@ class Statics:
         """Big figures in one `row` are of one size."""
         match content := element.content:
             case Photo():
-                image = Image.fitted(content.image, box, description := self.words.filled(content.description))
+                is_flush = self.words.slide.layout is SlideLayout.DIAGRAM_TEXT and not element.area and not row[1:]
+                description = self.words.filled(content.description)
+                image = Image.fitted(content.image, box, description, Anchor.START if is_flush else Anchor.MIDDLE)
                 return PageElement(element.id, Role.IMAGE, box, [image], ink=image.box, description=description)
             case Plot():
                 return plot_element(element.id, content, box, self.words, self.style)

@@ -11,9 +11,11 @@ from nvexplorer.document.files.recovery import orphans
 from nvexplorer.document.files.schema import VERSION
 from nvexplorer.document.files.upgrades import change_at, upgrade
 from nvexplorer.document.files.writing import dump_document
-from nvexplorer.document.look import Colouring, Layer, Look
+from nvexplorer.document.look import Colouring, Detail, Layer, Look
 from nvexplorer.document.model import Document, View
+from nvexplorer.drawing.slides.compose import slide_page
 from nvexplorer.importers.sources import open_data
+from nvexplorer.painting.fonts import style_for
 from nvexplorer.support.bundled import RESOURCES, TOPOLOGIES
 from nvexplorer.support.errors import InputError
 
@@ -102,6 +104,7 @@ def test_an_old_slide_keeps_every_setting():
     assert parse_document(TALK).slides[0].live.look == Look(
         shown_layers=(Layer.FABRIC, Layer.HOST),
         hidden_layers=(Layer.NETWORK,),
+        detail=Detail.FULL,
         camera=((-200, -100), (300, 250)),
         colouring=Colouring.RING,
         followed_gpu="gpu0",
@@ -114,3 +117,13 @@ def test_an_old_slide_keeps_every_setting():
         outline_domains=True,
         outline_coherence=True,
     )
+
+
+def test_an_old_slide_keeps_its_layout_and_its_words():
+    caption = "{fewest_links} of {links} links"
+    slide = {"machine": "dgx-h100", "fail": ["gpu3:nvswitch1:1"], "title": "A *star*\n- and 2*3", "caption": caption}
+    slides = [{**slide, "look": {"cover": True}}, {**slide, "look": {"cover": True}, "chart": {}}]
+    talk = parse_document(json.dumps({"format": "nvexplorer", "version": 1, "slides": slides}).encode())
+    assert [slide.layout for slide in talk.slides] == ["title", "chart"]
+    said = {element.id: element.text for element in slide_page(talk, 0, style_for("dark")).elements}
+    assert (said["title"], said["caption"]) == ("A *star* - and 2*3", "17 of 18 links")

@@ -100,7 +100,7 @@ def test_blanks_are_filled_from_the_wiring_and_the_engine(text, expected):
 def test_blanks_follow_a_fault():
     board = machine("dgx-h100")
     weak = edits.fail(board, links=board.topology.links_at["gpu3"][:1], count=2)
-    assert filled("{fewest_links} of {links}: {busbw}, {time/healthy.time}", weak) == "16 of 18: 400 GB/s, 1.1×"
+    assert filled("{fewest_links} of {most_links}: {busbw}, {time/healthy.time}", weak) == "16 of 18: 400 GB/s, 1.1×"
 
 
 def test_the_weak_gpu_keeps_its_ports_when_a_switch_fails_on_stage():

@@ -30,6 +30,7 @@ _TRIES = ((0, 260, _WIDTHS_EMS), (1, 260, _NARROW_EMS), (2, 900, _WIDTHS_EMS + _
 _STAND_OFF_EMS = 0.5  # beyond a label's own margin, so that the leader can be seen
 _ARROW_PX = (36.0, 900.0)
 _UNBROKEN = re.compile(r"(?<=\d) (?=[%×]|\w{1,3}/s|[kKMGT]i?B\b|[µmn]?s\b)|(?<=[A-Za-z]) (?=\d+\b(?![.,]\d| ?[%×]))")
+_MOST_PLACED = 24  # by then no place is worth the search, and the rest stand over their targets
 _HIDING = 6  # the crowding of a card that lies on something
 _MOST_PARAGRAPHS, _MOST_LINES = 16, 1_000
 
@@ -105,8 +106,12 @@ def pinned_in(diagram: "Diagram", room: Callable[[], Labels]) -> dict[str, Pinne
         labels = room()
         for pinned in placed.values():
             labels.reserve(pinned.box if pinned.words else None, pinned.leader)
-        for note, target, text in waiting:
+        for note, target, text in waiting[:_MOST_PLACED]:
             placed[note.id] = _in_the_clear(note, target, text, diagram, labels)
+        for note, target, text in waiting[_MOST_PLACED:]:
+            words, (x, y) = _whole(text, diagram.style, diagram.viewport), target.anchors[0].tolist()
+            box = Box.centred(x, y - words.height / 2 - words.size, words.width, words.height)
+            placed[note.id] = Pinned(note, target, box, _leader(box, target.anchors[0], words.size), words, _HIDING)
     return {note.id: placed[note.id] for note in notes if note.id in placed}
 
 

@@ -242,8 +242,10 @@ class Diagram:
         """The same diagram at another moment. The geometry does not depend on the overlay, so it is shared."""
         diagram = replace(self, overlay=overlay)
         vars(diagram).update(
-            {name: getattr(self, name) for name in ("levels", "weight", "strokes", "boxes", "dot_paths", "pinned")}
+            {name: getattr(self, name) for name in ("levels", "weight", "strokes", "boxes", "dot_paths")}
         )
+        if "pinned" in vars(self):  # not worked out here: placing them may need the cards, which ask for this
+            vars(diagram)["pinned"] = self.pinned
         return diagram
 
     def has_links_of(self, overlay: Overlay) -> bool:

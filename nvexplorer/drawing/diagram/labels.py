@@ -46,6 +46,10 @@ class Labels:
     def keep_off(self, outline: Box) -> None:
         self._mark_edges(self._outlined, outline)
 
+    def keep_clear(self, area: Box) -> None:
+        """No label lies on it, but a leader may cross it."""
+        self._outlined[self._cells(area)] = True
+
     def reserve(self, box: Box | None, leader: Floats) -> None:
         if box:
             self._take(box.grown(_MARGIN_PX, 3))
@@ -58,7 +62,7 @@ class Labels:
 
     def least_hiding(self, width: float, height: float, anchors: Floats) -> Box:
         """For what must be shown though no place is free: it covers wires rather than devices or its own anchors."""
-        costs = self._wired + _SOLID_COST_PX / _WIRE_COST_PX * self._solid
+        costs = (self._wired | self._outlined) + _SOLID_COST_PX / _WIRE_COST_PX * self._solid
         costs[self._cells_at(anchors)] += width * height / len(anchors)
         sums = np.pad(costs.cumsum(0).cumsum(1), ((1, 0), (1, 0)))
         rows, columns = np.minimum(np.ceil(np.array([height, width]) / _CELL_PX).astype(int) + 2, self._shape)

@@ -83,7 +83,7 @@ def _busiest_s(playback: Playback, lanes: list[int]) -> float:
 def _things(scene: Scene, pin: Pin, lanes: list[int]) -> list[Thing]:
     topology = scene.topology
     if not pin.to:
-        if pin.on[1:] and len({topology.device(n).part if n in topology.index else n for n in pin.on}) == 1:
+        if pin.on[1:] and topology.index.keys() >= set(pin.on) and len({topology.device(n).part for n in pin.on}) == 1:
             return [StackRef("", pin.on)]
         return [DeviceRef(name) if name in topology.index else GroupRef(name) for name in pin.on[:3]]
     if not lanes and isinstance(scene, LogicalScene):

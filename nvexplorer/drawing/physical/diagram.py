@@ -180,7 +180,11 @@ class PhysicalDiagram(Diagram):
         ]
         wires = [Curves(strokes.cubics, "", 2) for strokes in self._wires]
         notes = [shape for _, shape in self._notes]
-        return clear_of([*wires, *self._words, *notes], self.viewport, [*solids, *(box for _, box in self._cards)])
+        chips = list(self.boxes[-1].values())[:_MOST_AVOIDED]
+        labels = clear_of([*wires, *self._words, *notes], self.viewport, [*chips, *(box for _, box in self._cards)])
+        for strip in solids:
+            labels.keep_clear(strip)
+        return labels
 
     def dots(self, flow: Flow, still: bool = False) -> list[Marks]:
         return [arrowheads(paths, flow, self.style.theme) for paths in self.dot_paths] if still else super().dots(flow)

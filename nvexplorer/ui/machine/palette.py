@@ -27,7 +27,7 @@ from nvexplorer.ui.machine.definitions import define_link_type, define_part
 _KEY, _WORDS = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _ICON = Box(0, 0, 30, 22)
 _COMMON = ("h100", "nvswitch-gen3", "xeon-sapphire", "pcie5-switch", "nic-ndr", "ndr-switch")
-_MODES = (LINKING, *AnnotationKind)
+_MODES = (LINKING, AnnotationKind.CALLOUT, AnnotationKind.NOTE, AnnotationKind.ARROW, AnnotationKind.HIGHLIGHT)
 
 
 class Palette(QWidget):
@@ -42,6 +42,7 @@ class Palette(QWidget):
         self._modes = {
             mode: button(mode.title(), partial(self._toggle, mode), "chip", checkable=True) for mode in _MODES
         }
+        chips = list(self._modes.values())
         defining = row(
             button("New part…", lambda: define_part(self, self._context.workspace), "chip"),
             button("New link type…", lambda: define_link_type(self, self._context.workspace), "chip"),
@@ -51,7 +52,7 @@ class Palette(QWidget):
         self.setLayout(
             column(
                 ClusterPanel(canvas),
-                row(*self._modes.values(), gap=0),
+                column(row(*chips[:2], gap=0), row(*chips[2:], gap=0), gap=0),
                 row(self.search, self.copies, gap=6),
                 self.parts,
                 defining,

@@ -45,8 +45,13 @@ def said(diagram):
 
 @pytest.mark.parametrize(
     "look",
-    [*({"view": view} for view in View), {"show": Show.DATA}, {"detail": Detail.SIMPLE}],
-    ids=lambda look: str(*look.values()),
+    [
+        *({"view": view} for view in View),
+        {"show": Show.DATA},
+        {"view": View.LOGICAL, "show": Show.DATA},
+        {"detail": Detail.SIMPLE},
+    ],
+    ids=lambda look: " ".join(look.values()),
 )
 def test_callouts_touch_their_things_and_hide_nothing_in_any_view(look):
     (diagram,) = diagrams(called_out("dgx1-v100", GPU, LINK), **look)

@@ -137,7 +137,9 @@ def _arrowheads(paths: DotPaths, rates: Floats, theme: Theme) -> Marks:
     """One for each busy direction of a bundle, and more along a long, fast one.
 
     In a crowd those would be dust. There each device gets one, close by on its shortest busy link, so they line up.
+    Gutters have no room for any, and the cables that they continue show the direction.
     """
+    rates = rates * (not paths.bundles.in_gutters)
     longest = maxima(paths.lane, paths.lengths, 2 * len(paths.bundles.all))[paths.lane]
     busy = np.flatnonzero((rates > 0) & (paths.lengths > np.maximum(0.8 * longest, _SHORTEST_ARROWED_PX)))
     busy = busy[np.argsort(paths.lane[busy], kind="stable")]

@@ -60,6 +60,7 @@ class Bundles:
     """`names` are the boxes. `ends` has each bundle's two indices into them, with -1 for outside.
 
     If they are `banded`, each is drawn as one stroke however near it is seen. If `radial`, all run straight.
+    Those `in_gutters` run close together beside stacked nodes.
     """
 
     names: tuple[str, ...]
@@ -67,6 +68,7 @@ class Bundles:
     ends: Ints
     banded: bool = False
     radial: bool = False
+    in_gutters: bool = False
 
     @cached_property
     def counts(self) -> Ints:

@@ -1,7 +1,8 @@
 """Finds links that run through a box they do not join, and a way round for each."""
 
+import math
 from collections.abc import Iterator
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
@@ -12,8 +13,8 @@ _SAMPLES = 48
 _MOST_TESTS = 4_000_000  # of a point against a box; a denser diagram is left as it is
 _BEND = 26.0
 _NEAR = 360.0  # a link goes round the end of the rows only if both its boxes are this near to it
-_CORNER_ROOM, _STUB = 6.0, 22.0
-_MOST_OBSTACLES = 12
+_CORNER_ROOM, _STUB, _UNDER = 6.0, 22.0, 5.0
+_MOST_OBSTACLES, _MOST_OTHER_PORTS = 12, 2
 
 
 def blocked(cubics: Floats, reach: Floats, ends: Ints, rects: Floats, checked: Flags) -> Ints:
@@ -51,7 +52,10 @@ def _is_clear(path: Floats, reach: float, ends: Ints, rects: Floats) -> bool:
 
 
 def _detours(cubic: Floats, reach: float, ends: Ints, rects: Floats) -> Iterator[Floats]:
-    """Detours, best first: slight bows, round the end of the rows if that is near, between the boxes, wide bows."""
+    """Detours, best first: slight bows, round the end of the rows if that is near, between the boxes, wide bows.
+
+    Last come those from another side of a box whose port is walled in.
+    """
     chord = cubic[3] - cubic[0]
     bow = np.outer((0, 1, 1, 0), right_of(chord) * np.hypot(*chord))
     bow *= 1 if bow[1] @ (cubic.mean(axis=0) - Box.around(map(Box._make, rects)).centre) >= 0 else -1  # outwards first
@@ -72,6 +76,27 @@ def _detours(cubic: Floats, reach: float, ends: Ints, rects: Floats) -> Iterator
             yield rounded_path(way, _BEND)
     for share in (0.35, -0.35, 0.6, -0.6):
         yield (cubic + bow * share)[None]
+    margin = reach / 2 + _CORNER_ROOM
+    starts, finishes = (_open_ports(*port, margin, rects) for port in ((cubic[:2], a, b), (cubic[:1:-1], b, a)))
+    for start, finish in islice(product(starts, finishes), _MOST_OTHER_PORTS):
+        moved = np.concatenate([start, finish[::-1]])
+        if (moved != cubic).any() and (way := _shortest_way(moved, margin, rects)):
+            yield rounded_path(way, _BEND)
+
+
+def _open_ports(port: Floats, box: Box, far: Box, margin: float, rects: Floats) -> list[Floats]:
+    """A port is a point and one further out. If a box stands before it, the open sides instead, the nearest first."""
+    others = rects[(rects != box).any(axis=1)]
+    low, high = others[:, :2] - margin, others[:, :2] + others[:, 2:] + margin
+
+    def is_open(port: Floats) -> bool:
+        return not _crosses(port[0], port[0] + unit(port[1] - port[0]) * (_STUB + margin), low, high).any()
+
+    if is_open(port):
+        return [port]
+    halves = np.array(box[2:]) / 2
+    sides = [box.centre + way * np.stack([halves - _UNDER, halves]) for way in np.vstack([np.eye(2), -np.eye(2)])]
+    return sorted(filter(is_open, sides), key=lambda side: math.dist(side[0], far.centre))
 
 
 def _shortest_way(cubic: Floats, margin: float, rects: Floats) -> list[Point]:

@@ -250,4 +250,4 @@ def _bundles(
     ]
     box_of = {device: name for name, devices in claims for device in devices if device in shown}
     bundles = gather(topology, box_of, layers, layout[2], detail is Detail.SIMPLE, excerpt)
-    return replace(bundles, radial=arrangement.radial)
+    return replace(bundles, radial=arrangement.radial, in_gutters=layout[0].is_bay)

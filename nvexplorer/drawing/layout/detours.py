@@ -13,7 +13,7 @@ _SAMPLES = 48
 _MOST_TESTS = 4_000_000  # of a point against a box; a denser diagram is left as it is
 _BEND = 26.0
 _NEAR = 360.0  # a link goes round the end of the rows only if both its boxes are this near to it
-_CORNER_ROOM, _STUB, _UNDER = 6.0, 22.0, 5.0
+_CORNER_ROOM, _STUB = 6.0, 22.0
 _MOST_OBSTACLES, _MOST_OTHER_PORTS = 12, 2
 
 
@@ -77,16 +77,16 @@ def _detours(cubic: Floats, reach: float, ends: Ints, rects: Floats) -> Iterator
     for share in (0.35, -0.35, 0.6, -0.6):
         yield (cubic + bow * share)[None]
     margin = reach / 2 + _CORNER_ROOM
-    starts, finishes = (_open_ports(*port, margin, rects) for port in ((cubic[:2], a, b), (cubic[:1:-1], b, a)))
+    starts, finishes = (_open_ports(*port, reach, rects) for port in ((cubic[:2], a, b), (cubic[:1:-1], b, a)))
     for start, finish in islice(product(starts, finishes), _MOST_OTHER_PORTS):
         moved = np.concatenate([start, finish[::-1]])
         if (moved != cubic).any() and (way := _shortest_way(moved, margin, rects)):
             yield rounded_path(way, _BEND)
 
 
-def _open_ports(port: Floats, box: Box, far: Box, margin: float, rects: Floats) -> list[Floats]:
+def _open_ports(port: Floats, box: Box, far: Box, reach: float, rects: Floats) -> list[Floats]:
     """A port is a point and one further out. If a box stands before it, the open sides instead, the nearest first."""
-    others = rects[(rects != box).any(axis=1)]
+    others, margin = rects[(rects != box).any(axis=1)], reach / 2 + _CORNER_ROOM
     low, high = others[:, :2] - margin, others[:, :2] + others[:, 2:] + margin
 
     def is_open(port: Floats) -> bool:
@@ -94,8 +94,9 @@ def _open_ports(port: Floats, box: Box, far: Box, margin: float, rects: Floats) 
 
     if is_open(port):
         return [port]
-    halves = np.array(box[2:]) / 2
-    sides = [box.centre + way * np.stack([halves - _UNDER, halves]) for way in np.vstack([np.eye(2), -np.eye(2)])]
+    halves, inset = np.array(box[2:]) / 2, max(3.0, reach - 10)
+    ways = [(0, 1), (0, -1), *([(1, 0), (-1, 0)] if 2 * reach - 10 < box.height else [])]
+    sides = [box.centre + np.stack([halves - inset, halves]) * way for way in ways]
     return sorted(filter(is_open, sides), key=lambda side: math.dist(side[0], far.centre))
 
 

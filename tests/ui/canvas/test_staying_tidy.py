@@ -193,6 +193,15 @@ def test_the_search_finds_a_command_before_its_undo(open_window):
     assert dialog_of(window).matches.item(0).text().startswith("Machine")
 
 
+def test_a_link_whose_port_is_walled_in_leaves_by_another_side():
+    scene = Scene.of(load_system("dgx-h100"), frozenset([Layer.FABRIC]))
+    gpu = scene.level.boxes["gpu1"]
+    document, wall = edits.add_device(placing.pinned(scene), "h100")
+    document = edits.move(document, scene.view, {wall: (gpu.x, gpu.y + gpu.height + 8)})  # towards the switches
+    page = Panel(Scene.of(document, scene.layers, scene.view), Box(0, 0, 1920, 1080))
+    assert [fault for fault in link_faults(page.diagram(style_for("dark"), 0)) if "gpu1 to" in fault] == []
+
+
 def random_edit(scene, chance):
     topology, boxes = scene.topology, scene.level.boxes
     names = [name for name in (*boxes, *scene.level.outlines) if name in topology.index or name in topology.group_by_id]

@@ -64,7 +64,7 @@ def test_a_movie_reports_each_frame(tmp_path):
         ({"width_px": 9000}, "too thin"),
         ({"format": Format.GIF, "width_px": 7680, "height_px": 4320}, "64 to 4,096"),
         ({"format": Format.MP4, "width_px": 1001}, "even"),
-        ({"format": Format.MP4, "transparent": True}, "transparent background. Use PNG, SVG or PDF"),
+        ({"format": Format.MP4, "transparent": True}, "transparent background. Use PNG, SVG, PDF or draw.io"),
         ({"format": Format.GIF, "fps": 60}, "1 to 50"),
         ({"format": Format.PPTX, "dpi": 2400}, "1 to 56 inches"),
         ({"length_s": float("nan")}, "0.5 to 120"),

@@ -131,6 +131,12 @@ class DataPlayback(Playback):
         return replace(base, loads=loads.reshape(-1, 2).max(axis=1).repeat(2))
 
     def moving(self, diagram: Diagram, time_s: float, still: bool, px_per_byte: float | None = None) -> Moving:
+        """Parcels lie over the devices, and so the callouts that may be in their way are drawn again over them."""
+        data = self._data(diagram, time_s, still)
+        over = [pinned.shapes(diagram.style) for pinned in diagram.pinned.values() if pinned.may_hide]
+        return Moving(data.dots, [*data.over_devices, *over])
+
+    def _data(self, diagram: Diagram, time_s: float, still: bool) -> Moving:
         arrows, buffers, parcels, taken = list[Shape](), list[Shape](), list[Shape](), set[Box]()
         for job in self._jobs_at(time_s):
             stage = self.stage(diagram, job)
@@ -138,8 +144,7 @@ class DataPlayback(Playback):
             buffers.append(stage.buffer_shapes(position, taken))
             parcels += stage.parcel_shapes(position)
             arrows += stage.arrows(position) if still else []
-        over = [pinned.shapes(diagram.style) for pinned in diagram.pinned.values() if pinned.may_hide]
-        return Moving(arrows, [*buffers, *parcels, *over])
+        return Moving(arrows, [*buffers, *parcels])
 
     def flights(self, diagram: Diagram, most: int, point_count: int) -> Iterator[Flight]:
         """All that `moving` draws in a whole run, for an export that animates by itself.
@@ -199,7 +204,7 @@ class DataPlayback(Playback):
         return np.array([(result.start_s, result.phases[-1].end_s) for result in self.outcome.results]).T
 
     def _card_shapes(self, time_s: float, diagram: Diagram) -> Mapping[tuple[str, Box], list[Shape]]:
-        self.moving(diagram, time_s, False)  # the first frame is worked out here, off the window's thread
+        self._data(diagram, time_s, False)  # the first frame is worked out here, off the window's thread
         return self._set(diagram).cards.shapes
 
     def _set(self, diagram: Diagram) -> _Set:

@@ -244,7 +244,7 @@ class Diagram:
         vars(diagram).update(
             {name: getattr(self, name) for name in ("levels", "weight", "strokes", "boxes", "dot_paths")}
         )
-        if "pinned" in vars(self):  # not worked out here: placing them may need the cards, which ask for this
+        if "pinned" in vars(self):
             vars(diagram)["pinned"] = self.pinned
         return diagram
 

@@ -175,7 +175,9 @@ class ExportForm(QWidget):
             group.addButton(chip := button(kind.label, bool, "chip", kind.abilities.purpose, checkable=True))
             chip.setChecked(kind is self._format)
             chip.toggled.connect(partial(self._take_format, kind))  # arrow keys check a button without clicking it
-        return framed(row(*group.buttons(), gap=0, margins=(2, 2, 2, 2)), "card")
+        chips, half = group.buttons(), (len(Format) + 1) // 2
+        rows = row(*chips[:half], gap=0), row(*chips[half:], gap=0)
+        return framed(column(*rows, gap=0, margins=(2, 2, 2, 2)), "card")
 
     def _take_format(self, kind: Format, chosen: bool) -> None:
         if chosen:

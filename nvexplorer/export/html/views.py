@@ -9,7 +9,7 @@ from nvexplorer.document.slides import Part as SlidePart
 from nvexplorer.drawing.data.playback import DataPlayback
 from nvexplorer.drawing.page.elements import Role
 from nvexplorer.drawing.page.page import Page
-from nvexplorer.drawing.transitions.layers import IN_S, OUT_S
+from nvexplorer.drawing.transitions.moves import stand_alike
 from nvexplorer.drawing.transitions.pages import PageChange
 from nvexplorer.export.html.changes import recorded
 from nvexplorer.export.html.choices import choices_of
@@ -74,12 +74,13 @@ def views_of(subjects: Sequence[Subject], options: ExportOptions, store: Store) 
 def _change(
     old: tuple[Page, list[Run]], new: tuple[Page, list[Run]], is_paused: bool, pace: Pace, store: Store
 ) -> Part | None:
-    """Where nothing travels and the traffic goes on, the player has only to fade one page into the other."""
+    """Where nothing moves and the traffic goes on, the player has only to fade one page into the other."""
     is_at_start = pace is Pace.RESTARTS and not is_paused
     diagrams = [run.diagram for run in old[1]], [run.diagrams[0] if is_at_start else run.diagram for run in new[1]]
+    if pace is not Pace.RESTARTS and len(old[1]) == len(new[1]) and all(map(stand_alike, *diagrams)):
+        return None
     change = PageChange(old[0], old[0].time_s, new[0], 0.0 if is_at_start else new[0].time_s, diagrams, redraws=False)
-    is_fade = pace is not Pace.RESTARTS and change.duration_s <= OUT_S + IN_S
-    return None if is_fade else store.add(recorded(change, store))
+    return store.add(recorded(change, store))
 
 
 def _choices(subject: DiagramSubject, options: ExportOptions, store: Store) -> list[View]:

@@ -1,13 +1,11 @@
 """The views of a web page: the clicks of a talk, or else the choices that a diagram offers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
 from nvexplorer.document.builds import Pace
-from nvexplorer.document.slides import Part as SlidePart
 from nvexplorer.drawing.data.playback import DataPlayback
-from nvexplorer.drawing.page.elements import Role
 from nvexplorer.drawing.page.page import Page
 from nvexplorer.drawing.transitions.moves import stand_alike
 from nvexplorer.drawing.transitions.pages import PageChange
@@ -16,6 +14,7 @@ from nvexplorer.export.html.choices import choices_of
 from nvexplorer.export.html.layers import Layer, Run, layers_of
 from nvexplorer.export.html.store import Part, Store
 from nvexplorer.export.html.targets import Targets, targets_of
+from nvexplorer.export.html.words import words_of
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.paging import slide_progress
 from nvexplorer.export.subjects import DiagramSubject, SlideSubject, Subject
@@ -100,20 +99,8 @@ def _choices(subject: DiagramSubject, options: ExportOptions, store: Store) -> l
 
 def _view(page: Page, runs: Sequence[Run], options: ExportOptions, store: Store) -> View:
     sheet = store.add(_sheet(page, runs, options, store))
-    return View(sheet=sheet, title=page.title, description=page.description, words=[*_words(page)], notes=page.notes)
-
-
-def _words(page: Page) -> Iterator[tuple[str, str]]:
-    """What a screen reader says after the title, each line with its HTML tag."""
-    for element in page.elements:
-        if element.role is Role.TITLE or element.id in (SlidePart.STRIP, SlidePart.LOGO, SlidePart.RACK):
-            continue
-        if element.role is Role.FIGURE:
-            yield "p", " ".join(paragraph.text for paragraph in element.paragraphs)
-        elif element.paragraphs:
-            yield from (("li" if paragraph.level else "p", paragraph.text) for paragraph in element.paragraphs)
-        elif element.description:
-            yield "p", element.description
+    words = words_of(page, [run.diagram for run in runs])
+    return View(sheet=sheet, title=page.title, description=page.description, words=words, notes=page.notes)
 
 
 def _sheet(page: Page, runs: Sequence[Run], options: ExportOptions, store: Store) -> Sheet:

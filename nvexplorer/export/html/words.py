@@ -16,7 +16,9 @@ _UNSAID = (Part.TITLE, Part.STRIP, Part.LOGO, Part.RACK)
 
 def words_of(page: Page, diagrams: Sequence[Diagram]) -> list[Line]:
     """What follows the title: first what the author has to say, then the small print."""
-    lines = [line for element in page.elements if element.id not in _UNSAID for line in _lines(element)]
+    elements = (each for each in page.elements if each.id not in _UNSAID)
+    elements = (each for each in elements if each.role is not Role.DIAGRAM or each.description not in page.description)
+    lines = [line for element in elements for line in _lines(element)]
     lines += [("p", note) for diagram in diagrams for note in _notes(diagram.devices) if note]
     for playback in (panel.playback for panel in page.panels):
         if isinstance(playback, DataPlayback):
@@ -28,7 +30,7 @@ def words_of(page: Page, diagrams: Sequence[Diagram]) -> list[Line]:
 def _lines(element: PageElement) -> Iterator[Line]:
     if element.role in (Role.CAPTION, Role.BODY):
         yield from (("li" if paragraph.level else "p", paragraph.text) for paragraph in element.paragraphs)
-    elif element.role is not Role.DIAGRAM and (text := " ".join(element.text.split()) or element.description):
+    elif text := " ".join(element.text.split()) or element.description:
         yield "p" if element.role is Role.FIGURE and element.id != Part.RESULT else "small", text
 
 

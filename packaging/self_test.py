@@ -31,6 +31,7 @@ LOG = """\
 #       size         count      type   redop    root     time   algbw   busbw #wrong     time   algbw   busbw #wrong
   1073741824     268435456     float     sum      -1   1000.0 1073.74 1073.74      0   1000.0 1073.74 1073.74      0
 """
+LOGO = '<svg viewBox="0 0 9 9"><circle r="9"/></svg>'
 SMALL = "--resolution 640x360 --seconds 0.5 --fps 10"
 # A command line, and something that it must print.
 PRINTED = {
@@ -45,6 +46,7 @@ PRINTED = {
     "convert dgx2 -o a.graphml": "Wrote",
     "desktop --help": "--remove",  # a test must not change the user's desktop
     f"render generations --slide 1-2 {SMALL} -o slide.svg": "slide-02.svg",
+    f"render dgx2 --theme brand.toml {SMALL} -o brand.png": "",
     "describe slide-02.svg --json": '"gpus"',
 }
 FILMS = ("--one-movie -o talk.mp4", "--animate --template picture.pptx -o talk.pptx")
@@ -76,6 +78,8 @@ def main() -> int:
 
 def try_commands() -> list[str]:
     Path("run.log").write_text(LOG)
+    Path("logo.svg").write_text(LOGO)
+    Path("brand.toml").write_text('logo = "logo.svg"')
     untried = [f"{name}: not tried" for name in cli.COMMANDS if not any(line.startswith(name) for line in PRINTED)]
     return untried + [fault for line, expected in PRINTED.items() if (fault := fault_of(line, expected))]
 

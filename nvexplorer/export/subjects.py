@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 from nvexplorer.document.builds import Pace, click_count, pace_of, slide_after
@@ -9,6 +10,7 @@ from nvexplorer.document.edits.slides import slide_at
 from nvexplorer.document.look import Layer
 from nvexplorer.document.model import Document, View
 from nvexplorer.document.slides import Slide
+from nvexplorer.document.slides.markup import plain
 from nvexplorer.drawing.diagram.overlay import Focus
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Named, PagePart, Shape, Text
@@ -16,11 +18,13 @@ from nvexplorer.drawing.graphics.style import LABEL_PX, Style
 from nvexplorer.drawing.layout.layers import with_far_ends
 from nvexplorer.drawing.layout.regions import region_of
 from nvexplorer.drawing.layout.scene import Scene
+from nvexplorer.drawing.page.figure import is_figure
 from nvexplorer.drawing.page.heading import PAGE_PARTS, Heading, body
 from nvexplorer.drawing.page.page import SLIDE, Page
 from nvexplorer.drawing.page.picture import Picture
 from nvexplorer.drawing.page.poster import poster
 from nvexplorer.drawing.slides.compose import outline_of, page_of, slide_document
+from nvexplorer.drawing.slides.furniture import BRAND_HEIGHT, brand_elements
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.hardware.topology import GroupKind
 from nvexplorer.painting.fonts import style_for
@@ -52,10 +56,11 @@ class DiagramSubject:
             picture = replace(picture, panel=replace(picture.panel, playback=None))
         heading = Heading.of(picture.panel.scene.document) if options.title else None
         width, height = options.layout_size
-        page = poster(picture, _style(options), (width, height), heading, options.legend)
+        make_page = partial(poster, picture, heading=heading, show_legend=options.legend)
+        page = _signed(make_page, options, (width, height))
         if options.cropped and not (panel := page.panels[0]).subject:  # close up the room above and below the diagram
             spare = panel.viewport.height - panel.camera.box(panel.scene.bounds).height - _SNUG_PX
-            page = poster(picture, _style(options), (width, height - max(spare, 0)), heading, options.legend)
+            page = _signed(make_page, options, (width, height - max(spare, 0)))
         return _finished(page, replace(options, title=True, legend=True, traffic=True))
 
     def document(self) -> Document:
@@ -101,7 +106,7 @@ class PageSubject:
     make_page: MakePage
 
     def page(self, options: ExportOptions) -> Page:
-        return _finished(self.make_page(_style(options), options.layout_size), options)
+        return _finished(_signed(self.make_page, options, options.layout_size), options)
 
     def document(self) -> None:
         return None
@@ -158,6 +163,17 @@ def zoomed_to(picture: Picture, names: Sequence[str]) -> DiagramSubject:
 
 def _style(options: ExportOptions) -> Style:
     return style_for(options.theme, LABEL_PX)
+
+
+def _signed(make_page: MakePage, options: ExportOptions, size: tuple[float, float]) -> Page:
+    """With the brand's logo and footer below, as on a slide. A paper's figure, or a bare one, has neither."""
+    style = _style(options)
+    elements = brand_elements(plain(style.theme.footer), True, None, False, size, style)
+    if not elements or is_figure(size[0]) or not (options.title or options.legend):
+        return make_page(style, size)
+    page = make_page(style, (size[0], size[1] - BRAND_HEIGHT))
+    fixed = [*page.fixed, *(element.named for element in elements)]
+    return replace(page, height=page.height + BRAND_HEIGHT, fixed=fixed, elements=[*page.elements, *elements])
 
 
 def _finished(page: Page, options: ExportOptions) -> Page:

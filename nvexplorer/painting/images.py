@@ -23,7 +23,11 @@ def paint_image(painter: QPainter, image: StoredImage, box: Box) -> None:
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering, image.kind is not ImageKind.JPEG)
     if painter.paintEngine().type() == QPaintEngine.Type.Pdf:
-        painter.drawImage(area, _bitmap(image, pixels.width() * _PAPER_DPI // painter.device().logicalDpiX()))
+        fine = pixels.size() * (_PAPER_DPI / painter.device().logicalDpiX())
+        is_too_fine = image.kind is not ImageKind.SVG and not fine.isEmpty() and image.width > fine.width()
+        painter.drawImage(
+            area, _scaled(image, fine.width(), fine.height()) if is_too_fine else _bitmap(image, fine.width())
+        )
     elif pixels.width() > (_LARGEST_SVG_PX if image.kind is ImageKind.SVG else image.width):
         painter.drawImage(area, _bitmap(image, pixels.width()))
     elif not pixels.isEmpty():  # on whole pixels, since a second resampling would blur it

@@ -153,7 +153,8 @@ def _curves(painter: QPainter, curves: Curves, draft: bool) -> None:
         if not draft:  # one long path is far slower to stroke, unless with a hairline
             painter.drawPath(path)
             path.clear()
-    painter.drawPath(path)
+    if draft:  # an empty path would be a syntax error in a PDF
+        painter.drawPath(path)
 
 
 def _marks(painter: QPainter, marks: Marks) -> None:

@@ -16,10 +16,12 @@ from nvexplorer.document.files.storage import write_atomically
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.files.writing import dump_document
 from nvexplorer.document.model import Document
+from nvexplorer.drawing.graphics.theme import theme_of
 from nvexplorer.drawing.layout.scene import laid_out
 from nvexplorer.engine.traffic import Job, Traffic
 from nvexplorer.importers.readers.nvx import is_document
 from nvexplorer.importers.sources import bounded, read_source
+from nvexplorer.painting.fonts import font_notice
 from nvexplorer.support.errors import InputError
 from nvexplorer.ui.kit.drafts import commit_drafts, with_drafts
 from nvexplorer.ui.kit.messages import ask, ask_where, documents_folder, tell
@@ -124,8 +126,8 @@ class Files(QObject):
             workspace.open(machine, path if is_document(data) else None)
         if paste.runs:
             log.open(paste.runs, paste.ran_here)
-        if paste.note:
-            workspace.announced.emit(paste.note)
+        if note := paste.note or (machine and machine.brand and font_notice(theme_of(machine.brand))):
+            workspace.announced.emit(note)
         return True
 
     def _telling(self, called: str, attempt: Callable[[], bool]) -> bool:

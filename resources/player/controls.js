@@ -89,7 +89,6 @@ class Controls {
     on(window, "hashchange", () => this.followAddress());
     on(camera, "swipe", (event) => this.isTalk && this.turn(event.detail));
     on(camera, "tap", (event) => this.tap(event.detail));
-    on($("#words"), "pointerdown", (event) => event.pointerType === "touch" && camera.press(event)); // swipes too
     on(calm, "change", () => calm.matches && clock.seek(clock.at));
     $("#stage").onpointermove = (event) => event.pointerType !== "touch" && !event.buttons && !stage.change && stage.pointing.point(event);
     $("#stage").onpointerleave = (event) => event.pointerType !== "touch" && stage.pointing.focus(null);

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from nvexplorer.document.files.json_text import at
-from nvexplorer.document.images import StoredImage, check_images, read_image
+from nvexplorer.document.images import StoredImage, check_images, check_pixels, read_image
 from nvexplorer.support.errors import InputError
 
 
@@ -11,9 +11,12 @@ class ImageTable:
     def __init__(self, saved: Mapping[str, bytes] | None = None, logo: str = "") -> None:
         """A file may have been written by hand, so its images are checked like new ones. The logo has its own limit."""
         self._images: dict[str, StoredImage] = {}
+        pixels = 0
         for name, data in (saved or {}).items():
             with at("images", name):
                 self._images[name] = read_image(data)
+                pixels += self._images[name].decoded_pixels * (name != logo)
+                check_pixels(pixels)  # an image that is given twice is decoded twice
                 check_images(image for key, image in self._images.items() if key != logo)
 
     @property

@@ -6,7 +6,7 @@ from pathlib import Path
 from nvexplorer.document.images.stored import MAX_IMAGE_BYTES, ImageKind, StoredImage
 from nvexplorer.support.errors import InputError
 
-__all__ = ["MAX_IMAGES", "ImageKind", "StoredImage", "check_images", "load_image", "read_image"]
+__all__ = ["MAX_IMAGES", "ImageKind", "StoredImage", "check_images", "check_pixels", "load_image", "read_image"]
 
 MAX_IMAGES = 200
 MAX_KEPT_BYTES = 25_000_000  # in one document, where base64 makes them a third larger
@@ -58,7 +58,11 @@ def check_images(images: Iterable[StoredImage]) -> None:
         raise InputError(f"A document holds at most {MAX_IMAGES} different images.")
     if sum(len(image.data) for image in different) > MAX_KEPT_BYTES:
         raise InputError(f"A document's images can take {MAX_KEPT_BYTES // 10**6} MB in all. Remove a large one.")
-    if sum(image.width * image.height for image in different if image.kind is not ImageKind.SVG) > MAX_KEPT_PIXELS:
+    check_pixels(sum(image.decoded_pixels for image in different))
+
+
+def check_pixels(pixels: int) -> None:
+    if pixels > MAX_KEPT_PIXELS:
         raise InputError(
             f"A document's images can have {MAX_KEPT_PIXELS // 10**6} million pixels in all. Remove a large one."
         )

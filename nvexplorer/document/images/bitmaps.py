@@ -34,7 +34,7 @@ def read_bitmap(data: bytes, kind: ImageKind, most_pixels: int = MAX_PIXELS) -> 
 
 def _read(data: bytes, kind: ImageKind, most_pixels: int) -> StoredImage:
     file = PngImageFile(BytesIO(data)) if kind is ImageKind.PNG else JpegImageFile(BytesIO(data))
-    if file.width * file.height > most_pixels:
+    if (pixels := file.width * file.height) > most_pixels:
         raise InputError(
             f"This image has {file.width:,} × {file.height:,} pixels, and the limit is {most_pixels / 1e6:.3g} "
             "million. Save a smaller copy."
@@ -43,7 +43,7 @@ def _read(data: bytes, kind: ImageKind, most_pixels: int) -> StoredImage:
         raise ValueError
     is_bare = _is_bare_jpeg(file, data) if isinstance(file, JpegImageFile) else _is_bare_png(data)
     if is_bare and file.mode in _PLAIN_MODES and max(file.size) <= KEPT_SIDE_PX:
-        stored = StoredImage(kind, data, *file.size)
+        stored = StoredImage(kind, data, *file.size, pixels)
         file.draft(None, (1, 1))  # a JPEG is checked at an eighth of its size
         file.load()
         return stored
@@ -52,7 +52,7 @@ def _read(data: bytes, kind: ImageKind, most_pixels: int) -> StoredImage:
     image.thumbnail((KEPT_SIDE_PX, KEPT_SIDE_PX), Image.Resampling.LANCZOS)
     image.info.clear()
     image.save(written := BytesIO(), kind, quality=_JPEG_QUALITY, subsampling=0)
-    return StoredImage(kind, written.getvalue(), *image.size)
+    return StoredImage(kind, written.getvalue(), *image.size, pixels)
 
 
 def _is_bare_png(data: bytes) -> bool:
@@ -82,5 +82,5 @@ def _in_srgb(image: Image.Image) -> Image.Image:
     if profile:
         with suppress(ImageCms.PyCMSError):
             ours = ImageCms.createProfile("sRGB")
-            image = ImageCms.profileToProfile(image, BytesIO(profile), ours, outputMode=mode) or image  # type: ignore[arg-type]
+            image = ImageCms.profileToProfile(image, BytesIO(profile), ours, outputMode=mode) or image
     return image.convert(mode)

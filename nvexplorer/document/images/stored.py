@@ -15,12 +15,13 @@ class ImageKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class StoredImage:
-    """`width` and `height` are in pixels, or an SVG's own units."""
+    """`width` and `height` are in pixels, or an SVG's own units. `decoded_pixels` is what it cost to read."""
 
     kind: ImageKind
     data: bytes = field(repr=False)
     width: float
     height: float
+    decoded_pixels: int = field(default=0, compare=False)
 
     @property
     def aspect(self) -> float:

@@ -39,14 +39,14 @@ def read_svg(data: bytes) -> StoredImage:
         raise InputError(f"This SVG is damaged: {error}. Save it again.") from None
     if _name(source) != "svg":
         raise InputError("This is XML or HTML, but not an SVG image.")
-    root = _Cleaner().cleaned(source, 0)
+    root = (cleaner := _Cleaner()).cleaned(source, 0)
     if not any(element.tag in _SHAPES for element in root.iter()):
         raise InputError("This SVG has nothing to draw, apart from scripts, web content or outside files.")
     check_cost(root)
     width, height = _frame(root)
     root.attrib = {"xmlns": _SVG, "xmlns:xlink": _XLINK, **root.attrib}
     _check_bytes(written := tostring(root, "unicode").encode())
-    return StoredImage(ImageKind.SVG, written, width, height)
+    return StoredImage(ImageKind.SVG, written, width, height, cleaner.pixels)
 
 
 def _check_bytes(data: bytes) -> None:
@@ -68,7 +68,7 @@ def _name(element: Element) -> str:
 
 class _Cleaner:
     def __init__(self) -> None:
-        self._elements, self._pixels_left, self._style_left = 0, MAX_INNER_PIXELS, MAX_STYLE_CHARACTERS
+        self.pixels, self._elements, self._style_left = 0, 0, MAX_STYLE_CHARACTERS
 
     def cleaned(self, source: Element, depth: int) -> Element:
         self._elements += 1
@@ -107,8 +107,9 @@ class _Cleaner:
             data = base64.b64decode(inner[2])
         except (binascii.Error, ValueError):
             raise InputError("An image inside this SVG is damaged. Save it again.") from None
-        image = read_bitmap(data, ImageKind.PNG if data.startswith(b"\x89") else ImageKind.JPEG, self._pixels_left)
-        self._pixels_left -= int(image.width * image.height)
+        kind = ImageKind.PNG if data.startswith(b"\x89") else ImageKind.JPEG
+        image = read_bitmap(data, kind, MAX_INNER_PIXELS - self.pixels)
+        self.pixels += image.decoded_pixels
         return {"xlink:href": image.uri}
 
 

@@ -74,4 +74,4 @@ def readable(colour: str, ground: str, least: float = TEXT_CONTRAST) -> str:
 
 def _linear(colour: str) -> Floats:
     shares = np.array(channels(colour)) / 255
-    return np.where(shares <= 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4)
+    return np.asarray(np.where(shares <= 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4))

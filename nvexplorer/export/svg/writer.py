@@ -1,4 +1,4 @@
-"""Writes shapes as plain SVG: vectors and text, with no filters or embedded HTML, and no bitmaps but the user's own."""
+"""Writes shapes as plain SVG: vectors and text, with no filters, embedded HTML or bitmaps but the user's own."""
 
 import base64
 import re

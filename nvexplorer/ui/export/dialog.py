@@ -18,6 +18,7 @@ from nvexplorer.export.framing import frame_of
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.stills import STILLS, background_of, picture_of
 from nvexplorer.export.subjects import MakePage, PageSubject, SlideSubject, Subject
+from nvexplorer.painting.fonts import font_notice
 from nvexplorer.painting.painter import painted
 from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import counted
@@ -192,7 +193,8 @@ class ExportDialog(QDialog):
 
         self._save.setEnabled(True)
         self._copy.setEnabled(options.format in STILLS and count == 1)
-        self._say(_outlook(options, count) + (f". {NOTES_TRAVEL}" if notes_travel(self._chosen, options) else ""))
+        more = f"{NOTES_TRAVEL if notes_travel(self._chosen, options) else ''} {font_notice(options.theme)}".strip()
+        self._say(_outlook(options, count) + (more and f". {more}"))
         self._worker.start(draw, show, self._refuse)
 
     def _refuse(self, why: str) -> None:

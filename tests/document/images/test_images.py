@@ -147,6 +147,13 @@ def test_damage_anywhere_gives_an_image_or_a_refusal():
     assert 50 < refusals < 300
 
 
+def test_a_document_stops_decoding_at_its_limit_of_pixels(monkeypatch):
+    monkeypatch.setattr("nvexplorer.document.images.MAX_KEPT_PIXELS", 2 * 32 * 16)
+    images = dict.fromkeys("abcd", base64.b64encode(saved("PNG")).decode())
+    with pytest.raises(InputError, match=r"at images\.c: .* pixels in all"):
+        parse_document(json.dumps({"format": "nvexplorer", "version": 2, "images": images}).encode())
+
+
 def test_limits_of_size(tmp_path):
     (path := tmp_path / "big.png").write_bytes(saved("PNG") + bytes(20_000_000))
     with pytest.raises(InputError, match=r"big.png: .* 20 MB"):

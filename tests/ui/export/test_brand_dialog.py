@@ -1,12 +1,16 @@
 """The brand dialog and the colour field, by keys and clicks."""
 
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import QMimeData, Qt, QUrl
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
+from nvexplorer.document.brand import Brand
 from nvexplorer.document.files.brands import load_brand
+from nvexplorer.document.files.writing import dump_document
 from nvexplorer.drawing.graphics.theme import theme_of, themes
 from nvexplorer.support.errors import InputError
 from nvexplorer.ui.export.brand import BrandDialog
@@ -94,3 +98,11 @@ def test_an_image_comes_from_a_dropped_file_or_pasted_pixels(qtbot, tmp_path):
     remote.setUrls([QUrl("https://example.invalid/logo.png")])
     assert [holds_image(content) for content in (dropped, pasted, remote)] == [True, True, False]
     assert (image_from(dropped).aspect, image_from(pasted).aspect) == (4, 3)
+
+
+def test_opening_a_document_names_its_missing_font(open_window, qtbot, tmp_path):
+    window = open_window("hgx-h100-4")
+    workspace = window.context.workspace
+    (path := tmp_path / "a.nvx").write_bytes(dump_document(replace(workspace.document, brand=Brand(font="Nonesuch"))))
+    with qtbot.waitSignal(workspace.announced, check_params_cb=lambda text: "Nonesuch is not installed" in text):
+        window.files.open(path)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_BULLET = re.compile(r"(\s*)[-*•](?:\s+|$)")
+_BULLET = re.compile(r"(\s*)[-–*•](?:\s+|$)")
 # A star inside a word or a sum, as in 2*3*4, is no mark.
 _EMPHASIS = re.compile(r"(?<![A-Za-z0-9\\*])(\*\*?)(?![\s*])((?:\\\*|[^*])+?)(?<![\s\\])\1(?![A-Za-z0-9*])")
 

@@ -35,7 +35,7 @@ def poster(
         heading, caption = replace(heading, result=picture.result), picture.untimed_caption
     elif caption:
         caption = picture.untimed_caption if picture.look.shows_data and not is_small else caption
-        caption = f"Simulated: {caption[:1].lower()}{caption[1:]}"
+        caption = simulated(caption)
     viewport, drawn = body_under(heading, size, style, show_legend), list[Page]()
 
     def draw(rise: float) -> list[Page]:
@@ -51,6 +51,10 @@ def poster(
     elements, title = [*page.elements, *footer], picture.panel.scene.document.title
     page = replace(page, fixed=[*map(in_page_part, elements)], elements=elements, title=title)
     return with_heading(replace(page, description=Heading.of(picture.panel.scene.document).description), heading)
+
+
+def simulated(caption: str) -> str:
+    return caption and f"Simulated: {caption[:1].lower()}{caption[1:]}"
 
 
 def diagram_page(

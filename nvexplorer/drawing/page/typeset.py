@@ -16,7 +16,7 @@ from nvexplorer.drawing.page.elements import BULLET_INDENT_EMS, PageElement, Rol
 TOP, MIDDLE, BOTTOM = 0.0, 0.5, 1.0
 _SHRINK = 0.96
 _SMALLEST_PX = 1.0
-_MOST_BALANCED_LINES = 6
+_MOST_BALANCED_LINES = 8
 _SECOND_LEVEL_SHARE = 0.82
 _UNIT = re.compile(r"%|([KMGTP]i?B|[mµn]?s)\b")
 _SLACK = 1.004  # words are measured one by one, and a line may be kerned a little wider

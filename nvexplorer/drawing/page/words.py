@@ -92,9 +92,9 @@ def figures(topology: Topology) -> list[tuple[str, str]]:
         return []
     if known.domain_gpus > 1:
         rates = [rate for rate in known.gpu_bytes_per_s if rate] if has_faults(topology) else []
-        rate = format_rate_range(rates or [max(known.gpu_bytes_per_s)])
+        each = format_rate_range(rates or [max(known.gpu_bytes_per_s)])
         also = f"; also quoted {format_rate(known.also_quoted_bytes_per_s)}" if known.also_quoted_bytes_per_s else ""
-        return [(f"{known.domain_gpus:,}", "GPUs in the domain"), (rate, f"per GPU, each way{also}")]
+        return [(f"{known.domain_gpus:,}", "GPUs in the domain"), (each, f"per GPU, each way{also}")]
     if known.fabric is FabricKind.UNKNOWN:
         return [(f"{known.gpus:,}", "GPUs"), (format_rate(max(known.gpu_bytes_per_s)), "of ports up, each way")]
     rate = known.topology.bytes_per_s(topology.gpus[0], set(Family))

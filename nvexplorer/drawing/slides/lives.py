@@ -19,7 +19,7 @@ from nvexplorer.drawing.page.footer import fewer_clauses
 from nvexplorer.drawing.page.heading import Heading
 from nvexplorer.drawing.page.page import Page
 from nvexplorer.drawing.page.picture import Picture, make_picture
-from nvexplorer.drawing.page.poster import diagram_page
+from nvexplorer.drawing.page.poster import diagram_page, simulated
 from nvexplorer.drawing.page.typeset import MIDDLE, Type, set_text
 from nvexplorer.drawing.plans import plan_chart, plan_title, step_picture
 from nvexplorer.drawing.slides.wording import Words
@@ -28,6 +28,7 @@ from nvexplorer.support.units import format_size
 
 _STANDARD_WIDTHS_FROM = 1400.0  # a diagram this wide has the one scale of widths that all slides share
 _LABEL_HEIGHT = 92.0
+_LEAST_SIDE = 180.0  # axes and keys alone take about this much
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def prepared(live: Live, style: Style, size: tuple[float, float], without: froze
 
     def draw(box: Box) -> Page:
         try:
-            return result.draw(box)
+            return result.draw(Box.centred(*box.centre, max(box.width, _LEAST_SIDE), max(box.height, _LEAST_SIDE)))
         except InputError as error:
             return refused(str(error), box)
 
@@ -86,7 +87,7 @@ def labelled(live: Live, ready: Prepared, box: Box, said: Words, style: Style) -
     lower = top._replace(top=top.bottom, height=0.8 * top.height)
     facts = [*(() if Part.WARNINGS in removed else ready.heading.warnings)]
     if picture and Part.TRAFFIC not in removed:
-        facts += [ready.refusal or picture.untimed_caption]
+        facts += [ready.refusal or simulated(picture.untimed_caption)]
     details = fewer_clauses(" · ".join(filter(None, facts)), CAPTION_PX, box.width, style)
     ink = theme.fault if ready.refusal else theme.warning if len(facts) > 1 else theme.dim
     for text, room, type_ in (

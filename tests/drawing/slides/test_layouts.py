@@ -6,6 +6,7 @@ from itertools import combinations
 
 import pytest
 
+from nvexplorer.document.chart_choice import ChartChoice, ChartKind
 from nvexplorer.document.edits import elements as edits
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.look import Look
@@ -104,6 +105,11 @@ def test_what_is_not_yet_revealed_keeps_its_room():
     assert texts(by_id(early)["text"].shapes) == texts(whole["text"].shapes)[:1]
     assert by_id(early)["figure"].box == whole["figure"].box
     assert not early.panels and not {"result", "legend"} & by_id(early).keys()
+
+
+def test_a_chart_in_a_tiny_area_is_still_drawn():
+    slide = Slide.of(replace(BOARD, chart=ChartChoice(ChartKind.MATRIX)))
+    assert by_id(page_for(edits.place_element(slide, "diagram", (0.5, 0.5, 0.02, 0.02))))["diagram"].shapes
 
 
 def test_two_diagrams_share_a_scale_and_a_clock():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QPoint, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QWidget
 
 from nvexplorer.document.model import Document
 from nvexplorer.ui.canvas.stage import CanvasArea
@@ -30,7 +30,7 @@ from nvexplorer.ui.menus.help import add_help_commands
 from nvexplorer.ui.menus.machine import FAULTS, WIRING, add_machine_commands
 from nvexplorer.ui.menus.view import add_view_commands
 from nvexplorer.ui.planner.commands import add_planner
-from nvexplorer.ui.present.talk import Talk
+from nvexplorer.ui.slides.talk import Talk
 from nvexplorer.ui.state.context import Context
 from nvexplorer.ui.traffic.commands import RUNNING, add_traffic_commands
 from nvexplorer.ui.traffic.job_bar import JobBar
@@ -55,6 +55,9 @@ _MENUS = {
     "view/theme": "Theme",
     "charts": "&Charts",
     "talk": "Tal&k",
+    "talk/insert": "Insert",
+    "talk/insert/chart": "Chart",
+    "talk/element": "Element",
     "help": "&Help",
 }
 
@@ -91,6 +94,7 @@ class Window(QMainWindow):
         for signal in (context.display.changed, context.workspace.selection_changed, context.workspace.saved):
             signal.connect(self._show_state)
         context.workspace.opened.connect(self._offer_parts_if_blank)
+        self._show_slide_or_machine()
         self._show_state()
         self.setAcceptDrops(True)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -118,17 +122,28 @@ class Window(QMainWindow):
         self.sidebar.addTab(self.palette_panel, "Parts")
         self.sidebar.addTab(scrolling(self.jobs, margins=(16, 10, 12, 12)), "Jobs")
         self.sidebar.addTab(self.talk.panel, "Slides")
-        self.talk.worked_on.connect(lambda: self.sidebar.setCurrentWidget(self.talk.panel))
+        self.sidebar.currentChanged.connect(self._follow_tab)
+        self.talk.switched.connect(self._show_slide_or_machine)
         self.details = scrolling(self.diagnosis, self.result, self.inspector, self.machine, margins=(20, 18, 18, 18))
         self.inspector.keep_in_sight(self.details)
         middle = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
-        middle.addWidget(framed(layout := column(self.stage, framed(column(self.transport), "panel"), gap=0)))
-        layout.setStretch(0, 1)
+        middle.addWidget(
+            framed(layout := column(self.talk.visit, self.stage, framed(column(self.transport), "panel"), gap=0))
+        )
+        layout.setStretch(1, 1)
         middle.addWidget(self.drawer)
         middle.setStretchFactor(0, 1)
         self.drawer.toggled.connect(lambda: self.drawer.take_room_in(middle))
         self._columns = QSplitter(handleWidth=1)
-        for index, widget in enumerate((self.sidebar, middle, framed(column(self.details), "panel"))):
+        editor = self.talk.editor
+        self._swapped: list[tuple[QWidget, QWidget]] = [
+            (middle, editor),
+            (self.details, editor.panel),
+            (self.job_bar, editor.bar),
+        ]
+        for index, widget in enumerate(
+            (self.sidebar, framed(column(middle, editor)), framed(column(self.details, editor.panel), "panel"))
+        ):
             self._columns.addWidget(widget)
             self._columns.setStretchFactor(index, index == 1)
             widget.setMinimumWidth(220)
@@ -139,9 +154,28 @@ class Window(QMainWindow):
         compare = button("Compare", lambda: self.commands.run("compare"), tip="Race machines side by side")
         export = button("Export", lambda: self.commands.run("export"), tip="Save a picture of what is shown")
         present = button("Present", lambda: self.commands.run("present"), "primary", "Show the slides full screen (F5)")
-        top = framed(row(name, self.job_bar, None, plan, compare, export, present, margins=(16, 6, 14, 9)), "panel")
+        top = framed(
+            row(name, self.job_bar, editor.bar, None, plan, compare, export, present, margins=(16, 6, 14, 9)), "panel"
+        )
         self.setCentralWidget(framed(layout := column(top, self._columns, gap=1)))
         layout.setStretch(1, 1)
+
+    def _follow_tab(self) -> None:
+        """The Slides tab shows the slide, and the others the machine."""
+        if commit_drafts(self):
+            self.talk.show_slide(self.sidebar.currentWidget() is self.talk.panel)
+        self._show_slide_or_machine()
+
+    def _show_slide_or_machine(self) -> None:
+        shows_slide, has_slides = self.talk.shows_slide, bool(self.context.workspace.document.slides)
+        for pair in self._swapped:
+            pair[not shows_slide].hide()
+            pair[shows_slide].show()
+        if has_slides and shows_slide != (self.sidebar.currentWidget() is self.talk.panel):
+            self.sidebar.setCurrentIndex(self.sidebar.indexOf(self.talk.panel) if shows_slide else 0)
+        if not self.sidebar.tabBar().hasFocus():
+            (self.talk.editor.view if shows_slide else self.canvas).setFocus()
+        self.commands.refresh()
 
     def _restore_geometry(self) -> None:
         store, screen = self.context.preferences.store, self.screen().availableSize()
@@ -153,7 +187,7 @@ class Window(QMainWindow):
         self._offer_parts_if_blank()
 
     def _offer_parts_if_blank(self) -> None:
-        if not self.context.workspace.document.topology.devices:
+        if not (self.context.workspace.document.topology.devices or self.talk.shows_slide):
             self.sidebar.setCurrentWidget(self.palette_panel)
 
     def _show_state(self) -> None:

@@ -186,7 +186,6 @@ def test_escape_drops_a_name_and_keeps_a_note(window):
 @pytest.mark.parametrize(
     ("command", "name"),
     [
-        ("edit_slide", "Speaker notes"),
         ("paste_text", "Text to open"),
         ("change_title", "Title"),
         ("new_part", "Name"),
@@ -194,7 +193,6 @@ def test_escape_drops_a_name_and_keeps_a_note(window):
     ],
 )
 def test_a_dialog_asks_before_it_closes_on_typed_text(window, command, name):
-    window.commands.run("add_slide")
     window.commands.run(command)
     assert QApplication.activeModalWidget().close()  # with nothing typed, it asks nothing
     window.commands.run(command)
@@ -210,10 +208,5 @@ def test_a_dialog_asks_before_it_closes_on_typed_text(window, command, name):
 def test_notes_being_typed_are_in_the_recovery_copy(window, qtbot, tmp_path):
     window.commands.run("add_slide")
     press(window, "Ctrl+S")
-    window.commands.run("edit_slide")
-    dialog = QApplication.activeModalWidget()
-    type_over(control(dialog, "Speaker notes"), "Say this")
+    type_over(control(window, "Speaker notes"), "Say this")
     qtbot.waitUntil(lambda: [copy.slides[0].notes for copy in recovery_copies(tmp_path)] == ["Say this"])
-    answering("Discard")
-    dialog.close()
-    qtbot.waitUntil(lambda: not list(tmp_path.glob("recovery/*/document.nvx")))

@@ -15,6 +15,15 @@ def add_element(slide: Slide, content: Content, slot: int | None = None, area: A
     return _with(slide, Element(slide.new_id(content), content, slot, area and _on_the_page(area)))
 
 
+def insert_element(slide: Slide, content: Content, slot: int | None = None) -> Slide:
+    """As `add_element`, but a layout with one slot gives way to the one that suits all that the slide now holds."""
+    added = add_element(slide, content, slot)
+    in_slots = replace(added, elements=tuple(element for element in added.elements if not element.area))
+    has_one_slot = slide.layout in (SlideLayout.WORDS, SlideLayout.DIAGRAM, SlideLayout.CHART)
+    is_outgrown = has_one_slot and any(element.is_picture for element in in_slots.added)
+    return set_layout(added, in_slots.fitting_layout) if is_outgrown else added
+
+
 def set_content(slide: Slide, element_id: str, content: Content) -> Slide:
     """A part that was removed comes back. One that is given no words is automatic again."""
     return _with(restore_part(slide, element_id), replace(slide.element(element_id), content=content))

@@ -153,6 +153,11 @@ class Slide:
         is_chart = isinstance(pictures[0], Plot) or (isinstance(pictures[0], Live) and pictures[0].is_chart)
         return SlideLayout.CHART if is_chart else SlideLayout.DIAGRAM
 
+    def has(self, element_id: str) -> bool:
+        """A part counts unless it is removed."""
+        is_part = element_id in _PARTS and element_id not in self.removed
+        return is_part or any(element.id == element_id for element in self.elements)
+
     def element(self, element_id: str) -> Element:
         """A part that has not been touched is an element with no words."""
         if found := next((element for element in self.elements if element.id == element_id), None):

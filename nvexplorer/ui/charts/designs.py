@@ -13,7 +13,7 @@ from nvexplorer.document.chart_choice import ChartKind
 from nvexplorer.document.edits import variants
 from nvexplorer.document.files.references import with_topology
 from nvexplorer.document.model import Document, Quote
-from nvexplorer.document.slides import Live, Slide, snapshot
+from nvexplorer.document.slides import Live, snapshot
 from nvexplorer.drawing.charts.tables import TableChart
 from nvexplorer.engine.traffic import Collective, Job
 from nvexplorer.hardware.faults import apply_failure
@@ -21,7 +21,7 @@ from nvexplorer.support.errors import InputError
 from nvexplorer.ui.charts.tables import TableTab
 from nvexplorer.ui.kit.forms import show_form
 from nvexplorer.ui.kit.widgets import button, named
-from nvexplorer.ui.state.capture import add_slide
+from nvexplorer.ui.state.capture import add_live
 from nvexplorer.ui.state.context import Context
 
 _WORKLOADS = (Collective.ALL_REDUCE, Collective.ALL_GATHER, Collective.REDUCE_SCATTER, Collective.ALLTOALL)
@@ -89,9 +89,7 @@ class VariantsTab(_KeyedTab):
     def add_slide(self) -> None:
         document = self.context.workspace.document
         machine = replace(snapshot(document), variants=document.variants)
-        add_slide(
-            self.context, Slide.of(Live(machine, chart=structs.replace(self.choice, workloads=document.scenarios)))
-        )
+        add_live(self.context, Live(machine, chart=structs.replace(self.choice, workloads=document.scenarios)))
 
     def _add_workload(self, collective: Collective) -> None:
         def change(document: Document) -> Document:

@@ -12,7 +12,7 @@ from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.subjects import PageSubject
 from nvexplorer.ui.export.dialog import copy_picture, export_page
 from nvexplorer.ui.kit.messages import ask_where, documents_folder
-from nvexplorer.ui.kit.widgets import button, row
+from nvexplorer.ui.kit.widgets import button, row, with_role
 from nvexplorer.ui.state.context import Context
 
 
@@ -27,8 +27,12 @@ class Sharing(QWidget):
         chips = [
             self._chip("Copy", {"Copy Picture": self.copy_picture, "Copy CSV": self.copy_csv}),
             self._chip("Save", {"Save Picture…": self.save_picture, "Save CSV…": self.save_csv}),
-            *([button("Add slide", add_slide, "chip", "Add this to the talk")] if add_slide else []),
         ]
+        if add_slide:
+            self._add = button("Add slide", add_slide, "chip", "Add this to the talk")
+            chips.append(self._add)
+            context.slides.changed.connect(self._name_adding)
+            self._name_adding()
         self.setLayout(row(*chips, gap=0))
 
     def copy_picture(self) -> None:
@@ -51,6 +55,11 @@ class Sharing(QWidget):
             data = shown.csv().encode("utf-8-sig")  # without a byte order mark, Excel would garble µ and ×
             if self._context.workspace.attempt(lambda: write_atomically(path, data)):
                 self._context.workspace.announced.emit(f"Saved {path.name}.")
+
+    def _name_adding(self) -> None:
+        choice = self._context.slides
+        self._add.setText(f"Put on slide {choice.index + 1}" if choice.taker else "Add slide")
+        with_role(self._add, "primary" if choice.taker else "chip").setAccessibleName(self._add.text())
 
     def _chip(self, text: str, actions: dict[str, Callable[[], None]]) -> QWidget:
         chip, menu = button(text, lambda: None, "chip", f"{text} as a picture or as CSV"), QMenu(self)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from nvexplorer.document.chart_choice import ChartChoice, ChartKind
+from nvexplorer.document.slides import Live, snapshot
 from nvexplorer.drawing.charts import chart_of
 from nvexplorer.drawing.charts.base import Chart
 from nvexplorer.drawing.diagram.overlay import Focus
@@ -16,7 +17,7 @@ from nvexplorer.ui.charts.sharing import Sharing
 from nvexplorer.ui.kit.status import ProgressLine
 from nvexplorer.ui.kit.widgets import LayoutItem, button, column, framed, label, row
 from nvexplorer.ui.kit.worker import Worker
-from nvexplorer.ui.state.capture import add_chart_slide
+from nvexplorer.ui.state.capture import add_live
 from nvexplorer.ui.state.context import Context
 
 _OF_A_RUN = (ChartKind.BANDWIDTH, ChartKind.TIME, ChartKind.LINK_LOAD, ChartKind.BUSIEST_LINKS, ChartKind.FAILURES)
@@ -55,7 +56,7 @@ class ChartTab(QWidget):
         context.display.focus_changed.connect(self._follow_focus)
 
     def add_slide(self) -> None:
-        add_chart_slide(self.context, self.choice)
+        add_live(self.context, Live(snapshot(self.context.workspace.document), chart=self.choice))
 
     def add_controls(self, *items: LayoutItem) -> None:
         self._controls.addLayout(row(*items, 10, gap=2))

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QSizePolicy, QSlider, QStack
 
 from nvexplorer.document.look import Look, Show
 from nvexplorer.document.model import Document, View
-from nvexplorer.document.slides import Live, Slide, snapshot
+from nvexplorer.document.slides import Live, snapshot
 from nvexplorer.drawing.charts.duel import run_duel
 from nvexplorer.drawing.charts.race import LEAST_RACERS, MOST_RACERS, Race, run_race
 from nvexplorer.drawing.page.page import SLIDE
@@ -25,7 +25,7 @@ from nvexplorer.ui.compare.entrants import ANYWHERE, Entrant, Entrants, first_du
 from nvexplorer.ui.kit.status import ProgressLine
 from nvexplorer.ui.kit.widgets import Choice, LayoutItem, Refilled, button, check_box, column, framed, label, named, row
 from nvexplorer.ui.kit.worker import Worker, stop_workers
-from nvexplorer.ui.state.capture import add_race_slide, add_slide
+from nvexplorer.ui.state.capture import add_live
 from nvexplorer.ui.state.clock import Clock
 from nvexplorer.ui.state.context import Context
 from nvexplorer.ui.traffic.job_bar import SIZES
@@ -102,10 +102,19 @@ class CompareWindow(QDialog):
     def traffic(self) -> Traffic:
         return self.race.racers[0].outcome.traffic if self.race else self.wanted
 
+    def show_live(self, live: Live) -> "CompareWindow":
+        """Take up a slide's race."""
+        self.entrants = [Entrant(f"On the slide: {each.title[:50]}", partial(replace, each)) for each in live.machines]
+        self._offered.all += self.entrants
+        self.wanted, self.algorithms, self.look = live.machine.traffic, list(live.algorithms), live.look
+        self._run()
+        return self
+
     def done(self, result: int) -> None:
         self.clock.hold(self, True)
         stop_workers(self)
         self._context.clock.hold(self, False)
+        self._context.slides.wait_for_live(None)
         super().done(result)
 
     def eventFilter(self, watched: Any, event: QEvent) -> bool:
@@ -232,9 +241,10 @@ class CompareWindow(QDialog):
     def _add_slide(self) -> None:
         if self.algorithms:
             machine = snapshot(self.documents[0], self.traffic)
-            add_slide(self._context, Slide.of(Live(machine, self.look, algorithms=tuple(self.algorithms))))
+            add_live(self._context, Live(machine, self.look, algorithms=tuple(self.algorithms)))
         else:
-            add_race_slide(self._context, self.documents, self.traffic, self.look)
+            first, *rivals = (snapshot(document, self.traffic) for document in self.documents)
+            add_live(self._context, Live(first, self.look, rivals=tuple(rivals)))
 
     def _pick(self, index: int, pick: Entrant | str) -> None:
         if isinstance(pick, Entrant):

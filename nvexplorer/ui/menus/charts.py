@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from nvexplorer.document.slides import Live
 from nvexplorer.ui.kit.commands import Commands
 from nvexplorer.ui.kit.drawer import Drawer
 from nvexplorer.ui.state.context import Context
@@ -69,6 +70,12 @@ def add_chart_commands(commands: Commands, context: Context, drawer: Drawer) -> 
 
         CompareWindow(commands.window, context, with_before, of_algorithms).show()
 
+    def show_race(live: Live) -> None:
+        from nvexplorer.ui.compare.window import CompareWindow
+
+        CompareWindow(commands.window, context).show_live(live).show()
+
+    context.race_wanted.connect(show_race)
     for number, (command_id, title, text, module, name) in enumerate(_TABS, 1):
         drawer.add(title, partial(make, module, name))
         add(command_id, text, partial(show, title), f"Ctrl+{number}")

@@ -16,7 +16,7 @@ from nvexplorer.analysis.planner.watching import large_enough
 from nvexplorer.document.look import Look
 from nvexplorer.document.model import Document
 from nvexplorer.document.planning.choice import PlanChart, PlanChoice
-from nvexplorer.document.slides import Live, Slide, snapshot
+from nvexplorer.document.slides import Live, snapshot
 from nvexplorer.drawing.charts.base import Shareable
 from nvexplorer.drawing.charts.lines import LineChart
 from nvexplorer.drawing.plans import plan_chart, step_picture
@@ -32,7 +32,7 @@ from nvexplorer.ui.planner.answer import Answer
 from nvexplorer.ui.planner.controls import Controls, Quick
 from nvexplorer.ui.planner.views import PictureView
 from nvexplorer.ui.planner.watch import Watch, racers
-from nvexplorer.ui.state.capture import add_slide
+from nvexplorer.ui.state.capture import ADD_SLIDE_KEYS, add_live
 from nvexplorer.ui.state.clock import Clock
 from nvexplorer.ui.state.context import Context
 
@@ -75,7 +75,7 @@ class PlannerWindow(QWidget):
         keys = QKeySequence.StandardKey
         for key, run in ((keys.Undo, workspace.undo), (keys.Redo, workspace.redo), (keys.Close, self.close)):
             QShortcut(key, self).activated.connect(run)
-        QShortcut(QKeySequence("Ctrl+M"), self, self.add_slide)
+        QShortcut(QKeySequence(ADD_SLIDE_KEYS), self, self.add_slide)
         QShortcut(QKeySequence("Ctrl+E"), self, self.sharing.save_picture)
         self._suit_the_machine()
         self.watch.view.setFocus()
@@ -122,7 +122,7 @@ class PlannerWindow(QWidget):
             machines, clock = list(picture.machines), self.watch.clock
             look = Look(moment=None if clock.playing else round(float(clock.share), 4))
         first, *rivals = (snapshot(machine, machines[0].traffic) for machine in machines)
-        add_slide(self._context, Slide.of(Live(first, look, rivals=tuple(rivals), plan=self.choice)))
+        add_live(self._context, Live(first, look, rivals=tuple(rivals), plan=self.choice))
 
     def show_slide(self, live: Live) -> None:
         """Take up a slide's plan. Its machine is the open one already."""
@@ -145,6 +145,7 @@ class PlannerWindow(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._context.clock.hold(self, False)
+        self._context.slides.wait_for_live(None)
         for answer in self._answers:
             answer.drop()
 

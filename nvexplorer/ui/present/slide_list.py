@@ -55,7 +55,7 @@ class SlideList(QListWidget):
     def __init__(self, thumbnails: Thumbnails, talk: Document, style: Style, text_px: float) -> None:
         super().__init__()
         self.thumbnails, self.talk, self.look, self.text_px = thumbnails, talk, style, text_px
-        self.columns = 1
+        self.columns, self.slide_look = 1, style
         self.setAccessibleName("Slides")
         self.setItemDelegate(_SlideDelegate(self))
         self.setMouseTracking(True)
@@ -66,9 +66,9 @@ class SlideList(QListWidget):
         thumbnails.arrived.connect(self.viewport().update)
         self.show_talk(talk, style)
 
-    def show_talk(self, talk: Document, style: Style) -> None:
-        """The current row stays, if it still exists."""
-        self.talk, self.look = talk, style
+    def show_talk(self, talk: Document, style: Style, slide_style: Style | None = None) -> None:
+        """The current row stays, if it still exists. The slides may have a style other than the list's."""
+        self.talk, self.look, self.slide_look = talk, style, slide_style or style
         while self.count() > len(talk.slides):
             self.takeItem(self.count() - 1)
         self.addItems([""] * (len(talk.slides) - self.count()))
@@ -89,7 +89,7 @@ class _SlideDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: ModelIndex) -> None:
         slides, cell = self._list, Box(*option.rect.getRect())  # type: ignore[misc]
         style, theme, size = slides.look, slides.look.theme, slides.text_px
-        title, image = slides.thumbnails.of(slides.talk.slides[index.row()], outline_of(slides.talk), style)
+        title, image = slides.thumbnails.of(slides.talk.slides[index.row()], outline_of(slides.talk), slides.slide_look)
         width = cell.width - 2 * _GAP_PX
         picture = Box(cell.left + _GAP_PX, cell.top + _GAP_PX, width, round(width * SLIDE[1] / SLIDE[0]))
         if image:

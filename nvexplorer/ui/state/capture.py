@@ -1,21 +1,19 @@
 """Makes slides of what the window shows, and shows a slide's machine in the window again."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from msgspec import structs
 
-from nvexplorer.document.chart_choice import ChartChoice
 from nvexplorer.document.edits.slides import add_slides
 from nvexplorer.document.look import Look
-from nvexplorer.document.model import Document
 from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.drawing.data.playback import DataPlayback
 from nvexplorer.drawing.diagram.overlay import Focus
 from nvexplorer.drawing.graphics.geometry import Box
-from nvexplorer.engine.traffic import Traffic
 from nvexplorer.ui.state.context import Context
 from nvexplorer.ui.state.workspace import Selection
+
+ADD_SLIDE_KEYS = "Ctrl+Shift+A"
 
 
 def look_now(context: Context, in_view: Box | None = None, highlight: Focus | None = None) -> Look:
@@ -36,14 +34,14 @@ def look_now(context: Context, in_view: Box | None = None, highlight: Focus | No
     )
 
 
-def captured(context: Context, in_view: Box | None = None) -> Slide:
+def captured(context: Context, in_view: Box | None = None) -> Live:
     """The machine as it is shown. The selection is highlighted, and the slide opens paused if the window is."""
     workspace, clock = context.workspace, context.clock
     selected = Focus(frozenset(workspace.selected_devices), workspace.selection.links)
     in_view = in_view and Box(*(round(side, 3) for side in in_view))
     look = look_now(context, in_view, selected or Focus(links=context.display.focus.links))
     moment = None if clock.playing or look.step is not None else round(float(clock.share), 4)
-    return Slide.of(Live(snapshot(workspace.document), structs.replace(look, moment=moment)))
+    return Live(snapshot(workspace.document), structs.replace(look, moment=moment))
 
 
 def show_again(context: Context, live: Live) -> None:
@@ -57,21 +55,21 @@ def show_again(context: Context, live: Live) -> None:
     devices = tuple(name for name in look.highlighted_devices if name in live.machine.topology.index)
     links = replace(display.picture, look=look).highlight.links if look.highlighted_links else frozenset()
     workspace.select(Selection(devices, links))
-    if live.plan:
-        context.plan_wanted.emit(live)
 
 
-def add_slide(context: Context, slide: Slide, index: int | None = None) -> bool:
-    workspace = context.workspace
+def add_slide(context: Context, slide: Slide) -> bool:
+    """After the chosen slide. It becomes the chosen one, so that the next lands after it."""
+    workspace, choice = context.workspace, context.slides
+    index = choice.index + 1 if choice.slide else 0
     if added := workspace.edit("Add slide", lambda document: add_slides(document, [slide], index)):
-        workspace.announced.emit(f"Added slide {len(workspace.document.slides) if index is None else index + 1}.")
+        choice.choose(index)
     return added
 
 
-def add_chart_slide(context: Context, choice: ChartChoice) -> bool:
-    return add_slide(context, Slide.of(Live(snapshot(context.workspace.document), chart=choice)))
-
-
-def add_race_slide(context: Context, documents: Sequence[Document], traffic: Traffic, look: Look | None = None) -> bool:
-    first, *rivals = (snapshot(document, traffic) for document in documents)
-    return add_slide(context, Slide.of(Live(first, look or Look(), rivals=tuple(rivals))))
+def add_live(context: Context, live: Live) -> None:
+    """To the slide that is waiting for it, or else on a slide of its own."""
+    if taker := context.slides.taker:
+        context.slides.wait_for_live(None)
+        taker(live)
+    elif add_slide(context, Slide.of(live)):
+        context.workspace.announced.emit(f"Added slide {context.slides.index + 1}.")

@@ -8,18 +8,21 @@ from nvexplorer.ui.state.display import Display
 from nvexplorer.ui.state.log import Log
 from nvexplorer.ui.state.preferences import Preferences
 from nvexplorer.ui.state.simulation import Simulation
+from nvexplorer.ui.state.slide_choice import SlideChoice
 from nvexplorer.ui.state.workspace import Workspace
 
 
 class Context(QObject):
     """A change runs one way: workspace, simulation, display. So `display.changed` follows every one of them."""
 
-    plan_wanted = Signal(object)  # a slide, whose plan the planner should show
+    plan_wanted = Signal(object)  # a slide's `Live`, whose plan the planner should show
+    race_wanted = Signal(object)  # and one for the comparison
 
     def __init__(self, document: Document, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.preferences = Preferences(self)
         self.workspace = Workspace(document, self)
+        self.slides = SlideChoice(self.workspace)
         self.log = Log(self.workspace)
         self.simulation = Simulation(self.workspace)
         self.clock = Clock(self)

@@ -23,6 +23,7 @@ from nvexplorer.ui.planner import window as planner_module
 from nvexplorer.ui.planner.window import PlannerWindow
 from tests.ui.driving import LEFT, NONE, choose, control, press, settle
 from tests.ui.present.test_presenting import Stage
+from tests.ui.slides.editing import Editing
 
 
 def rest(window):
@@ -197,7 +198,7 @@ def test_a_race_becomes_a_slide_that_leads_back_to_it(planner):
     type_in(window, "Batch", "4")
     push(window, "Memory")
     push(window, "Close")
-    window.commands.run("show_slide")
+    Editing(window).show().double_click("diagram")
     rest(window)
     assert panel.isVisible()
     assert (panel.choice, control(panel, "Batch").value()) == (slide.live.plan, 1)

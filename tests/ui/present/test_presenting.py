@@ -9,18 +9,11 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from nvexplorer.document.chart_choice import ChartChoice, ChartKind
-from nvexplorer.document.files.reading import parse_document
-from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.files.talks import load_talk
 from nvexplorer.document.look import Look
 from nvexplorer.drawing.slides.compose import slide_page
-from nvexplorer.engine.traffic import Traffic
-from nvexplorer.hardware.faults import has_faults
 from nvexplorer.painting.fonts import style_for
-from nvexplorer.ui.present.slide_dialog import SlideDialog
-from nvexplorer.ui.state.capture import add_chart_slide, add_race_slide
-from tests.ui.driving import LEFT, NONE, click, control, press, settle
+from tests.ui.driving import LEFT, NONE, control, settle
 
 TALK = load_talk()
 BOARD = TALK.slides[8].with_live(replace(TALK.slides[8].live, algorithms=(), look=Look()))
@@ -81,7 +74,7 @@ def test_the_whole_talk_by_keyboard(open_window):
     assert stage.deck.message == "There is no slide 99."
     stage.key("Esc")
     assert window.talk.presentation is None
-    assert window.talk.slide_index == 10
+    assert window.context.slides.index == 10
     assert not window.context.workspace.has_unsaved_work
 
 
@@ -217,81 +210,6 @@ def test_a_paused_talk_runs_no_timer(open_window):
     stage.press("P")
     owners = (window.context.clock, stage.deck, stage.shown.audience, stage.shown.speaker)
     assert not any(t.isActive() and not t.isSingleShot() for own in owners for t in own.findChildren(QTimer))
-
-
-def test_a_slide_captures_what_is_shown(open_window):
-    window = open_window("dgx1-v100")
-    click(window, "gpu2")
-    window.canvas.zoom(2, 100, 100)
-    window.context.clock.seek(0.75)
-    window.context.display.set(ring=1)
-    in_view = window.canvas.camera.inverse().box(window.canvas.viewport)
-    press(window, "Ctrl+M")
-    page = slide_page(window.context.workspace.document, 0, style_for("dark"))
-    assert page.time_s == pytest.approx(0.75 * page.duration_s)
-    assert page.panels[0].subject == pytest.approx(in_view)
-    assert page.panels[0].playback.ring == 1
-    assert page.panels[1].only.devices == {"gpu2", "gpu0", "gpu1", "gpu3", "gpu6", "pcie1"}
-    look = window.context.workspace.document.slides[0].live.look
-    window.files.open_system("dgx2")
-    window.commands.run("show_slide")
-    settle(window)
-    assert window.context.workspace.document.title == "DGX-1 V100"
-    window.commands.run("update_slide")
-    again = window.context.workspace.document.slides[0].live.look
-    assert np.allclose(again.camera, look.camera, atol=40)
-    assert (again.ring, again.moment, again.highlighted_devices) == (1, 0.75, ("gpu2",))
-
-
-def test_making_a_talk_over_several_systems_with_undo_and_saving(open_window, tmp_path):
-    window = open_window("dgx1-p100")
-    workspace, slides = window.context.workspace, window.talk.panel.slides
-
-    def machines():
-        return [slide.live.machine.title for slide in workspace.document.slides]
-
-    press(window, "Ctrl+M")
-    window.files.open_system("dgx2")
-    QTest.mouseClick(control(window, "Add slide"), LEFT)
-    window.commands.run("duplicate_slide")
-    press(window, "Alt+PgUp")
-    press(window, "Alt+PgUp")
-    assert machines() == ["DGX-2", "DGX-1 P100", "DGX-2"]
-    click(window, "gpu0")
-    slides.setFocus()
-    press(window, "Delete")
-    assert (machines(), len(workspace.document.topology.gpus)) == (["DGX-1 P100", "DGX-2"], 16)
-    press(window, "Ctrl+Z")
-    assert len(machines()) == slides.count() == 3
-
-    window.commands.run("edit_slide")
-    dialog = window.findChild(SlideDialog)
-    QTest.keyClicks(control(dialog, "Title"), "All {gpus} GPUs")
-    QTest.keyClicks(control(dialog, "Speaker notes"), "Breathe.")
-    QTest.mouseClick(control(dialog, "Save"), LEFT)
-    add_chart_slide(window.context, ChartChoice(ChartKind.LADDER))
-    add_race_slide(window.context, [load_system("dgx1-p100"), load_system("dgx1-v100")], Traffic())
-    click(window, "gpu1")
-    window.commands.run("fail_device")
-    window.files.save_to(tmp_path / "talk.nvx")
-    saved = parse_document((tmp_path / "talk.nvx").read_bytes())
-    first, *_, chart, race = (slide_page(saved, index, style_for("dark")) for index in range(5))
-    assert (first.title, first.notes, chart.title) == ("All 16 GPUs", "Breathe.", "The bandwidth ladder")
-    assert len(race.panels) == 2
-    assert has_faults(saved.topology)
-    assert not any(has_faults(slide.live.machine.topology) for slide in saved.slides)
-
-
-def test_starting_from_the_built_in_talk_can_be_undone(open_window):
-    window = open_window("dgx2")
-    tabs = window.sidebar.tabBar()
-    assert tabs.tabRect(3).right() <= 252
-    QTest.mouseClick(tabs, LEFT, NONE, tabs.tabRect(3).center())
-    QTest.mouseClick(control(window, "Start from the built-in talk"), LEFT)
-    assert window.context.workspace.document.slides == TALK.slides
-    settle(window)
-    press(window, "Ctrl+Z")
-    assert window.context.workspace.document.slides == ()
 
 
 def test_a_key_shows_the_data_of_any_slide_and_asks_no_question(open_window):

@@ -33,7 +33,7 @@ def test_the_editor_and_its_saved_slide_show_the_same(open_window, look):
     context.clock.seek(0.4)
     context.display.show(look)
     settle(window)
-    press(window, "Ctrl+M")
+    press(window, "Ctrl+Shift+A")
     talk, editor = parse_document(dump_document(context.workspace.document)), window.canvas.diagram
     page = slide_page(talk, 0, style_for("dark"))
     slide = page.panels[0].diagram(page.style, page.time_s)

@@ -22,14 +22,21 @@ Pixels = NDArray[np.uint8]  # rows, columns, red green blue
 
 
 class Frames:
-    def __init__(self, page: Page, options: ExportOptions) -> None:
-        self._page, self._count = page, max(1, round(options.loop_s(page) * options.frames_per_s))
+    """With a `span`, only those between two shares of the loop, both ends included."""
+
+    def __init__(self, page: Page, options: ExportOptions, span: tuple[float, float] | None = None) -> None:
+        (first, last), self._page = span or (0.0, 1.0), page
+        count = max(1, round((last - first) * options.loop_s(page) * options.frames_per_s))
+        self._shares = np.linspace(first, last, count + bool(span), endpoint=bool(span)).tolist()
         self._raster = RasterPage.of(page, options.width_px / page.width, 0.0)
 
+    def __len__(self) -> int:
+        return len(self._shares)
+
     def __iter__(self) -> Iterator[Pixels]:
-        for index in range(self._count):
-            with part("Rendering frames", index, self._count):
-                frame = self.frame(index / self._count)
+        for index, share in enumerate(self._shares):
+            with part("Rendering frames", index, len(self)):
+                frame = self.frame(share)
             yield frame
 
     def frame(self, share: float) -> Pixels:

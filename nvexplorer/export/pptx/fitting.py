@@ -17,7 +17,7 @@ from nvexplorer.export.pptx.drawingml import EMU_PER_POINT, Pen
 from nvexplorer.export.pptx.scheme import WHOLE
 from nvexplorer.export.pptx.staging import Staged, is_text, shown_elements, without
 from nvexplorer.export.pptx.template import BODIES, TITLES, Holder, Layout, Template
-from nvexplorer.export.pptx.text import Placeholder, frame_xml, paragraph_xml, text_shape
+from nvexplorer.export.pptx.text import Placeholder, Setting, frame_xml, paragraph_xml, text_shape
 
 _KINDS = {SlideLayout.TITLE: ("title",), SlideLayout.CLOSING: ("title",), SlideLayout.SECTION: ("secHead", "title")}
 _LEAD = (Part.EYEBROW, Part.WARNINGS, Part.RESULT, Part.CAPTION)  # they become one line under the template's title
@@ -25,7 +25,6 @@ _LEFT_OUT = (Part.FACTS, Part.STRIP, Part.LOGO)
 _LEAD_HEIGHT, _BOTTOM_MARGIN = 64.0, 24.0
 _LEAST_ROOM = (1500.0, 640.0)  # in the page's units. A smaller room gets a page of this size, scaled down.
 _INSETS_EMU = (91_440, 45_720)  # what a placeholder usually has
-_NO_BULLET = {"indent": ' marL="0" indent="0"', "bullet": "<a:buNone/>"}
 _SLIDE_NUMBER = '<a:p><a:fld id="{B6F15528-21DE-4FAA-801E-634DDDAF4B2B}" type="slidenum"><a:t>#</a:t></a:fld></a:p>'
 
 
@@ -72,12 +71,14 @@ class TemplateDesign:
 
     def _layout_for_words(self, page: Page) -> Layout | None:
         kinds = (*_KINDS.get(page.layout or SlideLayout.WORDS, ()), "obj", "tx", "", "cust")
-        able = (one for one in self._template.layouts if one.holder(*BODIES) and one.kind in kinds)
-        return min(
-            able,
-            key=lambda one: (kinds.index(one.kind), sum(holder.kind in BODIES for holder in one.holders)),
-            default=None,
-        )
+
+        def unfitness(layout: Layout) -> tuple[float, ...]:
+            areas = [holder.box.width * holder.box.height for holder in layout.holders if holder.kind in BODIES]
+            is_foreign = layout.layout.slide_master.part is not self._template.plain.layout.slide_master.part
+            return kinds.index(layout.kind), is_foreign, len(areas), -max(areas)
+
+        able = (layout for layout in self._template.layouts if layout.holder(*BODIES) and layout.kind in kinds)
+        return min(able, key=unfitness, default=None)
 
     def _camera(self, rest: Page) -> Camera:
         """Slides with a heading share one, so that what stays from one to the next stays in its place."""
@@ -122,9 +123,16 @@ class TemplateDesign:
             if share < 1 and holder.kind != "ftr"
             else {}
         )
-        is_list = holder.kind in ("body", "obj")
         xml = "".join(
-            paragraph_xml(pen, each, max(each.level - 1, 0), _NO_BULLET if is_list and not each.level else {})
-            for each in paragraphs
+            paragraph_xml(pen, each, max(each.level - 1, 0), _bullet(each.level, holder)) for each in paragraphs
         )
         return frame_xml(pen, name, Placeholder(holder.kind, holder.index), None, fit, xml)
+
+
+def _bullet(level: int, holder: Holder) -> Setting:
+    """Nothing, if the template's own setting is right."""
+    if bool(level) == holder.has_bullets or holder.kind not in BODIES:
+        return {}
+    indent = round(holder.size_pt * EMU_PER_POINT) * bool(level)
+    bullet = '<a:buChar char="•"/>' if level else "<a:buNone/>"
+    return {"indent": f' marL="{level * indent}" indent="{-indent}"', "bullet": bullet}

@@ -43,11 +43,16 @@ def moving_box(page: Page, options: ExportOptions) -> Box | None:
     return Camera(pair).box(Box.spanning(first, last))
 
 
-def add_loop(slide: Slide, page: Page, box: Box, place: Box, options: ExportOptions) -> None:
-    """The film shows `box` of the page, and lies at `place`, in EMU, over the shapes that the slide has so far."""
+def add_loop(slide: Slide, page: Page, box: Box, place: Box, options: ExportOptions, from_s: float | None) -> None:
+    """The film shows `box` of the page, and lies at `place`, in EMU, over the shapes that the slide has so far.
+
+    With `from_s` it is one step: it plays once, from then to the page's own moment.
+    """
     left, top, width, height = map(round, Camera(options.width_px / page.width).box(box))
-    frames, shown, poster = Frames(page, options), np.s_[top : top + height, left : left + width], io.BytesIO()
-    Image.fromarray(frames.frame(page.time_s / page.duration_s * page.running_share)[shown]).save(poster, "PNG")
+    first, still = (time_s / page.duration_s * page.running_share for time_s in (from_s or 0.0, page.time_s))
+    frames = Frames(page, options, None if from_s is None else (first, still))
+    shown, poster = np.s_[top : top + height, left : left + width], io.BytesIO()
+    Image.fromarray(frames.frame(still)[shown]).save(poster, "PNG")
     with tempfile.TemporaryDirectory() as folder:
         encode(
             (np.ascontiguousarray(frame[shown]) for frame in frames),
@@ -58,13 +63,17 @@ def add_loop(slide: Slide, page: Page, box: Box, place: Box, options: ExportOpti
         film = slide.shapes.add_movie(str(path), x, y, across, down, poster, "video/mp4")
     film.element.xpath(".//p:cNvPr")[0].attrib.update({"name": "Loop", "descr": xml_safe(page.description)})
     (timing,) = slide.element.xpath("p:timing")  # python-pptx's waits for a click
-    slide.element.replace(timing, parse_xml(_timing(film.shape_id, round(1000 * options.loop_s(page)))))
+    slide.element.replace(
+        timing, parse_xml(_timing(film.shape_id, 1000 * len(frames) // options.frames_per_s, from_s is None))
+    )
 
 
-def _timing(film: int, length_ms: int) -> str:
+def _timing(film: int, length_ms: int, repeats: bool) -> str:
     """One effect in the main sequence, which begins with the slide and takes no click."""
     target, slide = f'<p:tgtEl><p:spTgt spid="{film}"/></p:tgtEl>', "<p:tgtEl><p:sldTgt/></p:tgtEl>"
     at_once, never = '<p:cond delay="0"/>', '<p:cond delay="indefinite"/>'
+
+    again = ' repeatCount="indefinite"' if repeats else ""
 
     def node(attributes: str, start: str, child: str) -> str:
         inside = f"<p:stCondLst>{start}</p:stCondLst><p:childTnLst>{child}</p:childTnLst>"
@@ -82,7 +91,7 @@ def _timing(film: int, length_ms: int) -> str:
         f"<p:childTnLst>{first}</p:childTnLst></p:cTn>"
         f'<p:prevCondLst><p:cond evt="onPrev" delay="0">{slide}</p:cond></p:prevCondLst>'
         f'<p:nextCondLst><p:cond evt="onNext" delay="0">{slide}</p:cond></p:nextCondLst></p:seq>'
-        '<p:video><p:cMediaNode mute="1"><p:cTn id="7" repeatCount="indefinite" fill="hold" display="0">'
+        f'<p:video><p:cMediaNode mute="1"><p:cTn id="7"{again} fill="hold" display="0">'
         f"<p:stCondLst>{never}</p:stCondLst></p:cTn>{target}</p:cMediaNode></p:video>"
         "</p:childTnLst></p:cTn></p:par></p:tnLst></p:timing>"
     )

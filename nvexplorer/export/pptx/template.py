@@ -12,8 +12,10 @@ import pptx
 from msgspec import structs
 from pptx.exc import PythonPptxError
 from pptx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from pptx.opc.package import Part
+from pptx.opc.packuri import PackURI
 from pptx.oxml import parse_xml
-from pptx.oxml.ns import qn
+from pptx.oxml.ns import nsdecls, qn
 from pptx.oxml.xmlchemy import BaseOxmlElement
 from pptx.presentation import Presentation
 from pptx.slide import SlideLayout, SlideMaster
@@ -29,8 +31,14 @@ from nvexplorer.support.errors import InputError
 MOST_BYTES, MOST_XML_BYTES, MOST_PARTS = 200_000_000, 40_000_000, 10_000  # unpacked
 TITLES, BODIES = ("title", "ctrTitle"), ("subTitle", "body", "obj")
 _MARGINALIA = ("dt", "ftr", "sldNum")
+_BULLETS = tuple(qn(f"a:bu{kind}") for kind in ("None", "Char", "Blip", "AutoNum"))
 _TYPES_PART = "[Content_Types].xml"
 _OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"
+# These parts can name slides, and PowerPoint needs them, so they are made anew.
+_SETTINGS = {
+    RELATIONSHIP_TYPE.VIEW_PROPS: ("viewProps", CONTENT_TYPE.PML_VIEW_PROPS, f"<p:viewPr {nsdecls('p')}/>"),
+    RELATIONSHIP_TYPE.PRES_PROPS: ("presProps", CONTENT_TYPE.PML_PRES_PROPS, f"<p:presentationPr {nsdecls('p')}/>"),
+}
 _WAY_OUT = "Open it in PowerPoint, and save it again as .pptx or .potx."
 # Whatever a missing part, element or attribute raises in python-pptx, or a cut file in zipfile.
 _DAMAGE = (
@@ -55,6 +63,7 @@ class Holder:
     index: int
     box: Box
     size_pt: float
+    has_bullets: bool
 
 
 @dataclass(frozen=True)
@@ -97,16 +106,17 @@ def open_template(path: Path) -> Template:
         every = (_layout(layout) for master in deck.slide_masters for layout in master.slide_layouts)
         if not (layouts := tuple(layout for layout in every if layout.holder(*TITLES))):
             raise InputError(f"{path.name} has no layout with a title. Add one in PowerPoint's Slide Master view.")
-        plain = min(
-            layouts,
-            key=lambda one: (
-                one.kind != "titleOnly",
-                one.kind in ("title", "secHead"),
-                sum(holder.kind not in _MARGINALIA for holder in one.holders),
-            ),
-        )
+        slide = Box(0, 0, width, height)
+        plain = min(layouts, key=lambda layout: _fussiness(layout, slide))
         _drop_slides(deck)
-        return Template(deck, size, layouts, plain, _room(plain, Box(0, 0, width, height)), _scheme(plain.layout))
+        return Template(deck, size, layouts, plain, _room(plain, slide), _scheme(plain.layout))
+
+
+def _fussiness(layout: Layout, slide: Box) -> tuple[float, ...]:
+    """Least for a layout that has only a title, at the top, and the most room under it."""
+    room, holders = _room(layout, slide), [holder for holder in layout.holders if holder.kind not in _MARGINALIA]
+    is_covered = any(holder.kind in TITLES and holder.box.overlaps(room.grown(-1)) for holder in holders)
+    return is_covered, layout.kind != "titleOnly", len(holders), -room.width * room.height
 
 
 @contextmanager
@@ -151,21 +161,16 @@ def _drop_slides(deck: Presentation) -> None:
     """With all that refers to them: PowerPoint calls a deck damaged if a section lists a slide that it lacks."""
     for listing in deck.element.xpath("p:sldIdLst | p:custShowLst | p:extLst/*[*[local-name()='sectionLst']]"):
         listing.getparent().remove(listing)
-    for owner in (
-        deck,
-        *deck.slide_masters,
-        *(layout for master in deck.slide_masters for layout in master.slide_layouts),
-    ):
+    layouts = [layout for master in deck.slide_masters for layout in master.slide_layouts]
+    for owner in (deck, *deck.slide_masters, *layouts):
         for key, relation in list(owner.part.rels.items()):
-            if relation.reltype in (
-                RELATIONSHIP_TYPE.SLIDE,
-                RELATIONSHIP_TYPE.VIEW_PROPS,
-                RELATIONSHIP_TYPE.PRES_PROPS,
-            ):
+            if relation.reltype == RELATIONSHIP_TYPE.SLIDE or relation.reltype in _SETTINGS:
                 owner.part.rels.pop(key)
                 for link in owner.element.xpath(".//*[@r:id]"):
                     if link.get(qn("r:id")) == key:
                         link.getparent().remove(link)
+    for kind, (name, content_type, xml) in _SETTINGS.items():
+        deck.part.relate_to(Part(PackURI(f"/ppt/{name}.xml"), content_type, deck.part.package, xml.encode()), kind)
 
 
 def _layout(layout: SlideLayout) -> Layout:
@@ -176,10 +181,16 @@ def _holders(owner: SlideLayout | SlideMaster, master: SlideMaster) -> Iterator[
     for shape in owner.shapes:
         for mark in shape.element.xpath("p:nvSpPr/p:nvPr/p:ph"):
             kind, sides = mark.get("type", "obj"), (shape.left, shape.top, shape.width, shape.height)
-            style, size = "titleStyle" if kind in TITLES else "bodyStyle", "a:lvl1pPr/a:defRPr/@sz"
-            sizes = [*shape.element.xpath(f".//{size}"), *master.element.xpath(f".//p:{style}/{size}"), 1800]
+            style = master.element.xpath(".//p:titleStyle" if kind in TITLES else ".//p:bodyStyle")
+            levels = [
+                *shape.element.xpath(".//a:lvl1pPr"),
+                *(level for each in style for level in each.iter(qn("a:lvl1pPr"))),
+            ]
+            settings = [setting for level in levels for setting in level]
+            size = next(filter(None, (setting.get("sz") for setting in settings)), 4400 if kind in TITLES else 3200)
+            bullet = next((setting.tag for setting in settings if setting.tag in _BULLETS), _BULLETS[0])
             if None not in sides and min(sides[2:]) > 0:
-                yield Holder(kind, mark.idx, Box(*map(int, sides)), max(int(sizes[0]), 100) / 100)
+                yield Holder(kind, mark.idx, Box(*map(int, sides)), max(int(size), 100) / 100, bullet != _BULLETS[0])
 
 
 def _room(plain: Layout, slide: Box) -> Box:

@@ -52,7 +52,9 @@ def test_each_click_stays_for_its_reading_and_fades_into_the_next():
 
 
 def test_traffic_runs_on_under_a_bullet_and_is_seen_to_its_end(monkeypatch):
-    _, shares = moments(build_bullets(Slide.of(QUAD, "- One", title="A", caption="B", eyebrow="C"), "text"), monkeypatch)
+    _, shares = moments(
+        build_bullets(Slide.of(QUAD, "- One", title="A", caption="B", eyebrow="C"), "text"), monkeypatch
+    )
     assert shares == sorted(shares) and shares[0] == 0 and shares[-1] > 0.85
 
 

@@ -1,12 +1,15 @@
 import threading
+from dataclasses import replace
 
+import pptx
 import pypdf
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 from nvexplorer.document.look import Colouring
+from nvexplorer.document.slides import Slide
 from nvexplorer.drawing.graphics.shapes import Text, flattened
 from nvexplorer.drawing.graphics.theme import themes
 from nvexplorer.drawing.page.page import Page
@@ -204,3 +207,32 @@ def test_a_web_page_says_that_notes_travel_and_can_leave_them_out(open_window, t
     push(dialog, "Export…")
     (slide,) = open_source(str(written(tmp_path)[0])).slides
     assert (slide.title, slide.notes) == ("First: a mesh", "")
+
+
+def test_a_template_is_chosen_tried_and_used(open_window, tmp_path, monkeypatch):
+    (path := tmp_path / "own.pptx").write_bytes(b"PK")
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+    dialog = opened(window := open_window())
+    push(dialog, "PPTX")
+    choose(control(dialog, "Template"), "Choose…")
+    settle(window)
+    assert "own.pptx is damaged" in said(dialog) and not control(dialog, "Export…").isEnabled()
+    pptx.Presentation().save(path)
+    choose(control(dialog, "Template"), "None")
+    choose(control(dialog, "Template"), "Choose…")
+    settle(window)
+    assert dialog.preview.image.pixelColor(0, 0).name() == "#ffffff"
+    push(dialog, "Export…")
+    assert pptx.Presentation(written(tmp_path)[0]).slide_width == 9_144_000
+    press(window, "Ctrl+Shift+C")  # a PNG, with the rest of those settings
+    assert QApplication.clipboard().mimeData().hasImage()
+
+
+def test_all_slides_make_one_movie(open_window, tmp_path):
+    dialog = opened(open_window(replace(talk(), slides=(Slide.of(title="One"), Slide.of(title="Two")))))
+    choose(control(dialog, "What to export"), "All slides")
+    push(dialog, "MP4", "One movie of the talk")
+    type_in(dialog, "Frames a second", "1")
+    assert "One movie. Each click" in said(dialog)
+    push(dialog, "Export…")
+    assert [path.name for path in written(tmp_path)] == ["talk.mp4"]

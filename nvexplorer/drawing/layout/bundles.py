@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from nvexplorer.document.look import Layer
 from nvexplorer.drawing.graphics.weight import width_px
@@ -12,12 +13,12 @@ from nvexplorer.drawing.layout.layers import Excerpt, link_layers
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.arrays import Flags, Floats, Ints
 from nvexplorer.support.caching import cached_property
+from nvexplorer.support.collector import collector_paused
 
 OUTSIDE = ""  # the far end of a link that leaves the diagram
 
 
-@dataclass(frozen=True, slots=True)
-class Bundle:
+class Bundle(Struct, frozen=True, gc=False):
     """Links of one type between two boxes. `lanes` are their directions from `a` to `b`.
 
     `shares` has each physical link's share of its nominal rate: 1 if healthy, 0 if down.
@@ -36,13 +37,14 @@ class Bundle:
     @classmethod
     def of(cls, topology: Topology, a: str, b: str, lanes: Sequence[int]) -> "Bundle":
         shares: list[float] = []
-        inferred, working, index = False, topology.capacity_bytes_per_s, topology.index
+        inferred, is_working, index = False, topology.capacity_bytes_per_s.item, topology.index
         for lane in lanes:
             link = topology.links[lane // 2]
-            shares += link.shares if working[lane // 2] else (0.0,) * link.count
+            shares += link.shares if is_working(lane // 2) else (0.0,) * link.count
             inferred |= link.inferred
         devices = a in index and (b in index or b == OUTSIDE)
-        peers = devices and b != OUTSIDE and topology.kind(a) is topology.kind(b)
+        parts, ends = topology.parts, topology.devices
+        peers = devices and b != OUTSIDE and parts[ends[index[a]].part].kind is parts[ends[index[b]].part].kind
         rate = topology.link_types[link.type].bytes_per_s
         return cls(a, b, link.type, tuple(lanes), tuple(shares), devices, peers, inferred, rate)
 
@@ -52,7 +54,7 @@ class Bundle:
 
     @property
     def links(self) -> tuple[int, ...]:
-        return tuple(lane // 2 for lane in self.lanes)
+        return tuple([lane // 2 for lane in self.lanes])
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +128,7 @@ class Bundles:
         return how.reduceat(by_lane[lanes], starts) if self.all else np.zeros((0, 2))
 
 
+@collector_paused()
 def gather(
     topology: Topology,
     box_of: Mapping[str, str],
@@ -138,24 +141,23 @@ def gather(
     layer_of_link, links = link_layers(topology), topology.links
     lanes: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     boxes = {name: number for number, name in enumerate(dict.fromkeys(box_of.values()))}
-    box_numbers = np.full(len(topology.devices), -1)
-    box_numbers[[topology.index[device] for device in box_of]] = [boxes[box] for box in box_of.values()]
-    ends = box_numbers[topology.ends]
-    for link_index in np.flatnonzero(ends[:, 0] != ends[:, 1]).tolist():
-        if excerpt and link_index not in excerpt.links:
-            continue
-        link = links[link_index]
-        a, b = box_of.get(link.a, OUTSIDE), box_of.get(link.b, OUTSIDE)
-        if layer_of_link[link_index] in layers and (exits or OUTSIDE not in (a, b)):
-            is_reversed = a == OUTSIDE or (b, a, link.type) in lanes
-            a, b = (b, a) if is_reversed else (a, b)
-            lanes[a, b, link.type].append(2 * link_index + is_reversed)
+    box_numbers, names = np.full(len(topology.devices), -1), [*boxes, OUTSIDE]
+    box_numbers[list(map(topology.index.__getitem__, box_of))] = list(map(boxes.__getitem__, box_of.values()))
+    firsts, seconds = box_numbers[topology.ends.T]
+    drawn = np.flatnonzero((firsts != seconds) & (exits | ((firsts >= 0) & (seconds >= 0))))
+    for link_index, first, second in zip(drawn.tolist(), firsts[drawn].tolist(), seconds[drawn].tolist(), strict=True):
+        if layer_of_link[link_index] in layers and (not excerpt or link_index in excerpt.links):
+            a, b, link_type = names[first], names[second], links[link_index].type
+            if a == OUTSIDE or (b, a, link_type) in lanes:
+                lanes[b, a, link_type].append(2 * link_index + 1)
+            else:
+                lanes[a, b, link_type].append(2 * link_index)
 
     bundles = [Bundle.of(topology, a, b, its_lanes) for (a, b, _), its_lanes in lanes.items()]
     index = boxes | {OUTSIDE: -1}
     return Bundles(
         tuple(boxes),
         tuple(bundles),
-        np.array([(index[bundle.a], index[bundle.b]) for bundle in bundles], np.intp).reshape(-1, 2),
+        np.array([index[end] for bundle in bundles for end in (bundle.a, bundle.b)], np.intp).reshape(-1, 2),
         banded,
     )

@@ -80,6 +80,7 @@ class SwitchGraph:
         self._class_of: dict[int, int] = {}
         self._classes: dict[Attachment, int] = {}
         self._attachments: list[Spread] = []
+        self._sharers: list[int] = []  # for each class, the most devices on any of its switches
         self._crossings: dict[tuple[int, int], Crossing | None] = {}
         self._splits = Legs()  # the ways in which devices divide their traffic between their switches
         self._numbered: dict[tuple[int, int], tuple[int, int, int]] = {}
@@ -108,6 +109,7 @@ class SwitchGraph:
             self._class_of[device] = self._classes.setdefault(attachment, len(self._attachments))
             if self._class_of[device] == len(self._attachments):
                 self._attachments.append(dict(attachment))
+                self._sharers.append(max([1, *map(self._edge_count.item, rates)]))
         return self._class_of[device]
 
     def attachment(self, device: int) -> Mapping[int, float]:
@@ -128,7 +130,7 @@ class SwitchGraph:
 
     def _cross(self, first: int, second: int) -> Crossing | None:
         entries, exits = self._attachments[first], self._attachments[second]
-        return self._trunks.cross(entries, exits, max([1, *map(self._edge_count.item, (*entries, *exits))]))
+        return self._trunks.cross(entries, exits, max(self._sharers[first], self._sharers[second]))
 
     def edge(self, device: int, split: Spread, *, outward: bool) -> Spread:
         """The lanes between a device and its switches, when each switch takes its share of `split`."""
@@ -184,7 +186,7 @@ class SwitchGraph:
 
     def split(self, shares: Spread) -> int:
         """The number of a way to divide traffic between switches. Rounding lets equal ways share their legs."""
-        return self._splits.add({switch: _rounded(share) for switch, share in sorted(shares.items())})
+        return self._splits.add({switch: _rounded(shares[switch]) for switch in sorted(shares)})
 
     def edge_legs(self, devices: Ints, splits: Ints, *, outward: bool) -> Ints:
         last_split, last_leg = self._last_edges[int(outward)]

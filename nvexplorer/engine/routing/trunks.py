@@ -14,7 +14,7 @@ from nvexplorer.engine.routing.legs import Spread, key_of
 Known = TypeVar("Known")
 Tier = frozenset[int]
 
-_KEPT_STEPS = 4096
+_KEPT_STEPS = 16_384
 
 
 @dataclass(frozen=True)

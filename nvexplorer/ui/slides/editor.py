@@ -27,7 +27,7 @@ from nvexplorer.ui.slides.layouts import LayoutPicker, in_each_layout
 from nvexplorer.ui.slides.notes import Notes
 from nvexplorer.ui.slides.typist import Typist
 from nvexplorer.ui.slides.view import SlideView
-from nvexplorer.ui.slides.visit import shown_on
+from nvexplorer.ui.slides.visit import playing_on
 from nvexplorer.ui.views.diagram_view import DiagramView
 
 _LEAST_NOTES_PX, _MOST_NOTES_PX = 64, 190
@@ -101,7 +101,7 @@ class SlideEditor(QWidget):
         insert, chart = partial(add, "talk/insert"), partial(add, "talk/insert/chart")
         insert("insert_text", "Text", elements.insert_text)
         insert("insert_big_figure", "Big Figure", elements.insert_big_figure)
-        insert("insert_diagram", "Diagram", lambda: elements.insert(shown_on(self._canvas)))
+        insert("insert_diagram", "Diagram", lambda: elements.insert(playing_on(self._canvas)))
         insert("insert_race", "Race…", partial(self._fetch, "compare"))
         insert("insert_image", "Image…", elements.insert_image)
         chart("insert_own_chart", "Your Own Figures", self._insert_plot)

@@ -90,6 +90,7 @@ class SlideInspector(QWidget):
             {each.id for each in self._view.elements},
             bool((s := self._view.selected) and s.is_cramped),
         )
+        on_page |= {slot.part for slot in self._view.empty_slots if slot.part}
         shown = (id(slide), chosen, is_cramped, None if chosen else on_page, slide)
         if slide is None or (self._shown and shown[:-1] == self._shown[:-1]):
             return None
@@ -116,7 +117,7 @@ class SlideInspector(QWidget):
             change = edits.restore_part if is_shown else edits.remove_element
             self._choice.edit(f"{'Show' if is_shown else 'Remove'} {part.label.lower()}", lambda s: change(s, part))
 
-        wanted = on_page | slide.removed | {slot.part for slot in self._view.empty_slots}
+        wanted = on_page | slide.removed
         parts = QGridLayout()
         parts.setVerticalSpacing(6)
         for number, part in enumerate(part for part in Part if part in wanted):

@@ -22,7 +22,7 @@ from nvexplorer.ui.present.slide_list import Thumbnails
 from nvexplorer.ui.slides.editor import SlideEditor
 from nvexplorer.ui.slides.layouts import LayoutPicker, new_slide, samples
 from nvexplorer.ui.slides.sidebar import SlidesPanel
-from nvexplorer.ui.slides.visit import Visit, shown_on
+from nvexplorer.ui.slides.visit import Visit, playing_on, shown_on
 from nvexplorer.ui.state.capture import ADD_SLIDE_KEYS, add_slide
 from nvexplorer.ui.views.diagram_view import DiagramView
 
@@ -155,7 +155,7 @@ class Talk(QObject):
         self.visit.begin(element, for_clicks)
 
     def _offer_layouts(self) -> None:
-        diagram = shown_on(self._canvas) if self._workspace.document.topology.gpus else None
+        diagram = playing_on(self._canvas) if self._workspace.document.topology.gpus else None
 
         def add(layout: SlideLayout) -> None:
             self._add(new_slide(layout, diagram))

@@ -28,6 +28,12 @@ def shown_on(canvas: DiagramView) -> Live:
     return captured(canvas.context, None if is_whole else in_view)
 
 
+def playing_on(canvas: DiagramView) -> Live:
+    """The canvas may be out of sight, so neither its pause nor its selection is meant."""
+    live = shown_on(canvas)
+    return replace(live, look=structs.replace(live.look, moment=None, highlighted_devices=(), highlighted_links=()))
+
+
 @dataclass
 class _Stay:
     index: int
@@ -113,7 +119,7 @@ class Visit(QFrame):
         if not (old := slide.lives.get(stay.element)):
             return talk
         machine = replace(now.machine, variants=old.machine.variants, quotes=old.machine.quotes)
-        if stay.for_clicks and restore_all(machine.topology) == restore_all(old.machine.topology):
+        if stay.for_clicks and _mended(machine) == _mended(old.machine):
             machine = replace(machine, topology=old.machine.topology)  # its new faults belong to clicks
         keeps_look = stay.for_clicks or not old.is_diagram or _is_same(now.look, stay.shown.look)
         camera = old.look.camera if now.look.camera == stay.shown.look.camera else now.look.camera
@@ -176,6 +182,11 @@ class Visit(QFrame):
         self._keep_machine(stay)
         if add_click(self._context, *builds):
             stay.shown = new
+
+
+def _mended(machine: Document) -> object:
+    topology = restore_all(machine.topology)
+    return topology.devices, topology.links, topology.groups
 
 
 def _is_same(look: Look, other: Look) -> bool:

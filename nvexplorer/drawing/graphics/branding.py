@@ -23,7 +23,8 @@ from nvexplorer.hardware.parts import Kind
 
 _LEAST_CHROMA = 0.04  # a colour with less is a grey, whose hue means nothing
 _ALIKE_DEGREES = 28.0
-_ALARM_HUES = (0.0, 75.0)  # red to amber, which in a diagram say that something has failed or is the limit
+_ALARM = Oklch(0.6, 0.2, 32.0)
+_ALARM_DEGREES = 43.0  # either way from that: crimson to amber, which in a diagram mark a fault or the limit
 _ON_WASH = 1.22  # words also stand on washes and cards, so they need this much more contrast with the background
 _LEAST_ROOM = 7.0  # the contrast with black or white that a background must leave, for shades in between
 _CHECKED = {
@@ -115,7 +116,7 @@ def derived(basics: Basics) -> Brand:
         text=text,
         dim=like(base.dim, grey, least),
         accent=basics.accent,
-        warning=like(_unlike([base.warning, base.series[2], base.fault], [gpu])[0], least=least),
+        warning=like(base.warning if _unlike([base.warning], [gpu]) else base.series[2], least=least),
         fault=like(base.fault, least=least),
         dot=like(base.dot, grey),
         load=(load[0], load[1], load[2], load[3]),
@@ -167,7 +168,7 @@ def with_colour(brand: Brand, key: str, colour: str) -> Brand:
     """Sets one colour, by a key as in `Faint`. An empty one is derived again."""
     basics = Basics.of(brand)
     if key in vars(basics):
-        needed = getattr(basics, key) if key in ("background", "accent") else ""
+        needed = getattr(themes()[brand.based_on], key) if key in ("background", "accent") else ""
         return recoloured(brand, Basics(**vars(basics) | {key: colour or needed}))
     if key in DeviceColours.__struct_fields__:
         devices = structs.replace(brand.devices, **{key: colour or getattr(derived(basics).devices, key)})
@@ -198,7 +199,7 @@ def _drawn(theme: Theme) -> dict[str, str]:
 
 
 def _is_alarming(colour: Oklch) -> bool:
-    return colour.chroma > 2 * _LEAST_CHROMA and _ALARM_HUES[0] <= colour.hue_degrees <= _ALARM_HUES[1]
+    return colour.chroma > 2 * _LEAST_CHROMA and colour.degrees_from(_ALARM) <= _ALARM_DEGREES
 
 
 def _difference(first: str, second: str) -> float:

@@ -50,7 +50,7 @@ def slide_at(document: Document, index: int) -> Slide:
 
 
 def _with_slides(document: Document, slides: Sequence[Slide]) -> Document:
-    check_talk(slides, document.variants, document.brand.logo if document.brand else None)
+    check_talk(slides, document.variants)
     return replace(document, slides=tuple(slides))
 
 

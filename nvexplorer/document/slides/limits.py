@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from nvexplorer.document.build import MAX_BUILDS
-from nvexplorer.document.images import StoredImage, check_images
+from nvexplorer.document.images import check_images
 from nvexplorer.document.model import MAX_LABEL_CHARACTERS, MAX_NOTE_CHARACTERS, Document, Variant
 from nvexplorer.document.slides.contents import BigFigure, Live, Photo
 from nvexplorer.document.slides.slide import LEAST_AREA_SHARE, Element, Part, Slide
@@ -35,7 +35,7 @@ def check_slide(slide: Slide) -> None:
         _check_element(element)
 
 
-def check_talk(slides: Sequence[Slide], variants: Sequence[Variant] = (), logo: StoredImage | None = None) -> None:
+def check_talk(slides: Sequence[Slide], variants: Sequence[Variant] = ()) -> None:
     """Refuse a talk that would make a file too big to open."""
     if len(slides) > MAX_SLIDES:
         raise InputError(f"A talk holds at most {MAX_SLIDES} slides.")
@@ -45,7 +45,7 @@ def check_talk(slides: Sequence[Slide], variants: Sequence[Variant] = (), logo: 
     kept = [*variants, *(variant for live in lives for variant in live.machine.variants)]
     check_machines([*(machine for live in lives for machine in live.machines), *(each.machine for each in kept)])
     contents = (element.content for slide in slides for element in slide.elements)
-    check_images([*(content.image for content in contents if isinstance(content, Photo)), *filter(None, [logo])])
+    check_images(content.image for content in contents if isinstance(content, Photo))
 
 
 def check_machines(machines: Sequence[Document]) -> None:

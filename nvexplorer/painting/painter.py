@@ -174,7 +174,7 @@ def _polygon(points: Floats) -> QPolygonF:
     polygon = QPolygonF()
     if len(points):
         polygon.resize(len(points))
-        memory = shiboken6.VoidPtr(polygon.data(), 16 * len(points), True)
+        memory = shiboken6.VoidPtr(polygon.data(), 16 * len(points), True)  # type: ignore[call-arg, arg-type]
         np.frombuffer(memory, np.float64).reshape(-1, 2)[:] = points  # type: ignore[call-overload]
     return polygon
 

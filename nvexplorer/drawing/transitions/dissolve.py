@@ -1,6 +1,6 @@
 """Changes one set of shapes into another where it stands: what both have stays, and words never lie over words."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from enum import IntEnum
 from itertools import groupby, pairwise
@@ -33,8 +33,8 @@ class _Piece(NamedTuple):
 
     shape: Shape
     box: Box
-    form: Hashable
-    inks: Hashable
+    form: tuple[object, ...]
+    inks: tuple[object, ...]
 
 
 class Dissolve:

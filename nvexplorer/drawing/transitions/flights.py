@@ -40,7 +40,7 @@ class Flights:
         flown = _flown(self._ends, self._swerves, _SHARES)[:, None]
         reach = (flown[..., 2:] * self._scales[:, None, :, None] + boxes[:, None, 2:]) / 2
         apart = np.abs(flown[..., :2] - (boxes[:, :2] + boxes[:, 2:] / 2)[:, None])
-        crossed, shares = (apart < reach).all(axis=3).any(axis=2), _SHARES[:, None]
+        crossed, shares = np.any(np.all(apart < reach, axis=3), axis=2), _SHARES[:, None]
         return np.stack([np.where(crossed, shares, 1).min(axis=0), np.where(crossed, shares, 0).max(axis=0)])
 
 

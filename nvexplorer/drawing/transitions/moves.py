@@ -96,7 +96,7 @@ def _physical_motion(old: End, new: End, redraws: bool) -> Motion | None:
         return None
     if (here.way, here.alone) == (there.way, there.alone):
         if here.turn == there.turn:
-            return _zoom(old, new, redraws)
+            return _zoom(old, new, redraws) or Approach(before, after, old.shift)
         return Turn(before, after) if redraws else Approach(before, after, old.shift)
     for close, far in ((old, new), (new, old)):
         assert isinstance(close.diagram, PhysicalDiagram) and isinstance(far.diagram, PhysicalDiagram)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from nvexplorer.drawing.diagram.diagram import Diagram
-from nvexplorer.drawing.graphics.geometry import Box, eased
+from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Rect, Shape
 from nvexplorer.drawing.page.page import Page
 from nvexplorer.drawing.transitions.dissolve import Dissolve
-from nvexplorer.drawing.transitions.layers import IN_S, OUT_S, End, Layer
+from nvexplorer.drawing.transitions.layers import IN_S, OUT_S, End, Layer, going
 from nvexplorer.drawing.transitions.moves import Fade, Move, Travel, move_between, stand_alike
 
 
@@ -49,7 +49,7 @@ class PageChange:
         """Bottom first, over the new page's background. With `time_s`, its traffic runs on while the page changes."""
         at_s, page, layers = share * self.duration_s, self._new, list[Layer]()
         if (background := self._old.style.theme.background) != page.style.theme.background:
-            layers.append(Layer([Rect(Box(0, 0, page.width, page.height), 0, background)], None, 1 - eased(share)))
+            layers.append(Layer([Rect(Box(0, 0, page.width, page.height), 0, background)], None, going(at_s)))
         layers += [layer for move in self._departures for layer in move.layers(at_s)]
         for move, panel, end in zip(self.moves, page.panels, self._after, strict=True):
             layers += move.layers(at_s, None if time_s is None else panel.moving(end.diagram, time_s))

@@ -31,7 +31,7 @@ class _Carried:
     def points(self, boxes: Floats) -> Floats:
         held = boxes[self._rows]
         moves = (held[..., :2] + self._places * held[..., 2:] - self._ends) * self._moves[..., None]
-        return np.clip(self._points + _ALONG @ moves, self._room[:2], (self._room.right, self._room.bottom))
+        return np.asarray(self._points + _ALONG @ moves).clip(self._room[:2], (self._room.right, self._room.bottom))
 
 
 class Wiring:

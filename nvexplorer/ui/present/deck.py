@@ -191,8 +191,10 @@ class Deck(QObject):
 
     def _resting_share(self, place: Place, slide: Slide, page: Page) -> float | None:
         """Where the traffic stands still, if it does."""
-        is_stepped = pace_of(self.talk.slides[place.slide], place.click) is Pace.STEPS
-        return page.time_s / page.duration_s if is_stepped and page.duration_s else slide.moment
+        return page.time_s / page.duration_s if self._is_stepped(place) and page.duration_s else slide.moment
+
+    def _is_stepped(self, place: Place) -> bool:
+        return pace_of(self.talk.slides[place.slide], place.click) is Pace.STEPS
 
     def _draw(self) -> None:
         self._worker.cancel()
@@ -235,14 +237,11 @@ class Deck(QObject):
     def _run(self, shown: Shown, before: Shown | None) -> None:
         """Start the clock at the slide's moment, or play on to its next step."""
         rest = self._resting_share(shown.place, shown.slide, shown.raster.page)
-        is_next = before is not None and before.place == (shown.index, shown.place.click - 1)
-        was_resting = (
-            before is not None and self._resting_share(before.place, before.slide, before.raster.page) is not None
-        )
         self.clock.set_speed(1.0)
-        if is_next and was_resting and rest and rest > self.clock.share and shown.slide.moment is None:
+        is_beside = before is not None and self._pace(before.place, shown.place) is Pace.STEPS
+        if is_beside and before and self._is_stepped(before.place) and rest is not None and rest >= self.clock.share:
             self.turned.emit(None)
-            self.clock.play(until=rest)
+            self.clock.play(rest > self.clock.share, until=rest)
         else:
             self.clock.play(rest is None)
             self.turned.emit(rest or 0.0)

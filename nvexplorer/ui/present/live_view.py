@@ -105,9 +105,11 @@ class LiveView(PageView):
     def paint_page(self, painter: QPainter, raster: RasterPage) -> None:
         """While the zoom moves, the whole slide fills in round what was last drawn sharp."""
         loupe = self.deck.loupe
-        if loupe.is_sharp or not loupe.whole:
+        if not (loupe.whole and loupe.raster) or (
+            loupe.is_sharp and (not loupe.is_in_use or raster.page is loupe.raster.page)
+        ):
             return super().paint_page(painter, raster)
-        sharper = [(raster, loupe.drawn_through)] if loupe.drawn_through != Camera() else []
+        sharper = [(loupe.raster, loupe.drawn_through)] if loupe.drawn_through != Camera() else []
         for each, through in [(loupe.whole, Camera()), *sharper]:
             with saved(painter):
                 shift = through.inverse().then(loupe.camera)

@@ -54,7 +54,7 @@ class ExportForm(QWidget):
         super().__init__()
         self._format = start.format
         self._has_traffic = self._has_document = True
-        self._has_slides = False
+        self._has_slides = self._has_builds = False
         self._preset = Choice("Size", self._take_preset, compact=True)
         self._width = number_field("Width", start.width_px, self._settle, 0, _MOST_TYPED_PX, step=10)
         self._height = number_field("Height", start.height_px, self._settle, 0, _MOST_TYPED_PX, step=10)
@@ -88,6 +88,8 @@ class ExportForm(QWidget):
         self._outlines = switch("Text as outlines", start.outlines, "Looks the same everywhere, but cannot be edited")
         self._animated = switch("Animate", start.animated, "It starts by itself, and repeats")
         self._joined = switch("One movie of the talk", start.joined, "With its builds and transitions")
+        self._click_pages = switch("A page for each click", True, "Or else each slide once, after its last click")
+        self._click_files = switch("A file for each click", False, "Or else each slide once, after its last click")
         self._template_path = start.template
         self._template = Choice("Template", self._take_template, "A deck whose design to use", compact=True)
         self._loop = framed(row(self._length, self._fps))
@@ -117,7 +119,7 @@ class ExportForm(QWidget):
             ("", self._transparent),
             ("Lies on", self._lies_on),
             *(("", box) for box in (self._cropped, self._embed, self._notes, self._outlines, self._animated)),
-            ("", self._joined),
+            *(("", box) for box in (self._joined, self._click_pages, self._click_files)),
             ("Loop", self._loop),
         ):
             self._rows.addRow(label(name, "dim"), widget)
@@ -144,11 +146,15 @@ class ExportForm(QWidget):
             fps=round(self._fps.value()) if abilities.is_movie else None,
             cropped=self._cropped.isChecked() and abilities.can_be_cropped,
             joined=self._joined.isChecked() and abilities.can_be_joined and self._has_slides,
+            builds=(self._click_pages if abilities.pages else self._click_files).isChecked()
+            if not abilities.is_movie
+            else None,
             template=self._template_path if abilities.takes_template else "",
         )
 
-    def suit(self, has_traffic: bool, has_document: bool, has_slides: bool) -> None:
+    def suit(self, has_traffic: bool, has_document: bool, has_slides: bool, has_builds: bool) -> None:
         """Offer what applies to the subject."""
+        self._has_builds = has_builds
         is_news = has_slides != self._has_slides and self._joined.isChecked()
         self._has_traffic, self._has_document, self._has_slides = has_traffic, has_document, has_slides
         self._show_rows()
@@ -248,6 +254,8 @@ class ExportForm(QWidget):
         self.show_row(self._outlines, abilities.can_outline_text)
         self.show_row(self._animated, abilities.can_be_animated and self._has_traffic)
         self.show_row(self._joined, abilities.can_be_joined and self._has_slides)
+        self.show_row(self._click_pages, self._has_builds and abilities.pages is not None)
+        self.show_row(self._click_files, self._has_builds and not (abilities.pages or abilities.is_movie))
         self.show_row(self._template, abilities.takes_template)
         for field in self._design:
             self.show_row(field, not (abilities.takes_template and self._template_path))

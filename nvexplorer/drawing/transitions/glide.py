@@ -77,8 +77,7 @@ class Glide:
         if name in side.drawn:
             return side.drawn[name]
         topology, box = side.end.diagram.scene.topology, side.end.shift.inverse().box(side.boxes[name])
-        if name in topology.gpus:
-            diagram = side.end.diagram
+        if name in topology.index and isinstance(diagram := side.end.diagram, PhysicalDiagram):
             return list(flattened(device_shapes(diagram.scene.document, {name: box}, Overlay(), diagram.style, {name})))
         kind = topology.kind(topology.devices_in(name)[0])
         return [outline(kind, box, self._theme.devices[kind], self._theme)]

@@ -25,8 +25,10 @@ class _Carried:
         homes = np.array([side.boxes.get(name, (0, 0, 1, 1)) for name in names], float).reshape(-1, 2, 4)
         self._rows = np.array([rows.get(name, -1) for name in names], np.intp).reshape(-1, 2)
         self._ends = self._points[:, :: POINTS - 1]
-        self._places = (self._ends - homes[..., :2]) / np.maximum(homes[..., 2:], 1)  # as shares of the box
-        self._moves = (self._rows >= 0) & (np.abs(self._places - 0.5).max(axis=2) < 0.8)  # a stand-in stays put
+        places = (self._ends - homes[..., :2]) / np.maximum(homes[..., 2:], 1)  # as shares of the box
+        self._places = places.clip(0, 1)
+        is_on_stand_in = side.has_stand_ins & (np.abs(places - 0.5).max(axis=2) > 0.8)  # which stays put
+        self._moves = (self._rows >= 0) & ~is_on_stand_in
 
     def points(self, boxes: Floats) -> Floats:
         held = boxes[self._rows]

@@ -17,7 +17,7 @@ from nvexplorer.export.formats import Format
 from nvexplorer.export.framing import frame_of
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.stills import STILLS, background_of, picture_of
-from nvexplorer.export.subjects import MakePage, PageSubject, SlideSubject, Subject
+from nvexplorer.export.subjects import MakePage, PageSubject, SlideSubject, Subject, with_builds
 from nvexplorer.painting.fonts import font_notice
 from nvexplorer.painting.painter import painted
 from nvexplorer.support.errors import InputError
@@ -174,7 +174,7 @@ class ExportDialog(QDialog):
             self._worker.cancel()
             self._refuse(str(error))
             return
-        subject, count = self._shown, len(self._chosen)
+        subject, count = self._shown, len(with_builds(self._chosen, options))
         width_px = 2 * _PREVIEW.width * self.devicePixelRatioF()  # twice as fine, as hairlines are in the file itself
 
         def draw() -> tuple[QImage, str, bool]:
@@ -189,7 +189,10 @@ class ExportDialog(QDialog):
             self.preview.show_image(drawn[0], options.theme)
             self._title = drawn[1]
             has_traffic = drawn[2] or self._what.value == ALL_SLIDES
-            self.form.suit(has_traffic, not isinstance(subject, PageSubject), isinstance(subject, SlideSubject))
+            has_builds = len(with_builds(self._chosen, replace(options, builds=True))) > len(self._chosen)
+            self.form.suit(
+                has_traffic, not isinstance(subject, PageSubject), isinstance(subject, SlideSubject), has_builds
+            )
 
         self._save.setEnabled(True)
         self._copy.setEnabled(options.format in STILLS and count == 1)

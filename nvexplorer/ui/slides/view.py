@@ -294,7 +294,9 @@ class SlideView(PageView):
         others = [each.box for each in (*self.page.slots, *self.elements) if each is not drag.element]
         drag.now = dragged(drag.box, drag.grip, by, PAGE, others, snaps * _REACH_PX / scale)
         free = [slot for slot in self.empty_slots if not slot.part]
-        reach = Box.centred(drag.box.x + by[0], drag.box.y + by[1], 2 * _SLOT_REACH_PX / scale, 2 * _SLOT_REACH_PX / scale)
+        reach = Box.centred(
+            drag.box.x + by[0], drag.box.y + by[1], 2 * _SLOT_REACH_PX / scale, 2 * _SLOT_REACH_PX / scale
+        )
         takes_slots = snaps and drag.grip == WHOLE and drag.element.id not in list(Part)
         drag.slot = next((slot for slot in free if takes_slots and reach.holds(*slot.box.centre)), None)
         if drag.slot:

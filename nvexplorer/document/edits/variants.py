@@ -1,6 +1,7 @@
 """Keeps other designs in a document to compare with, and the prices that they share."""
 
 from dataclasses import replace
+from itertools import count
 
 from nvexplorer.document.edits.common import checked_label
 from nvexplorer.document.files.references import with_topology
@@ -33,6 +34,18 @@ def keep_variant(document: Document, name: str) -> Document:
         raise InputError(f"A document keeps at most {MAX_VARIANTS} variants. Remove one.")
     check_talk(document.slides, variants)
     return replace(document, variants=variants)
+
+
+def keep_unnamed(document: Document) -> Document:
+    """Keeps the machine under the name that is offered for it, with a number if that is taken."""
+    name, taken = variant_name(document), {variant.name for variant in document.variants}
+    names = (f"{name} ({number})" if number > 1 else name for number in count(1))
+    return keep_variant(document, next(each for each in names if each not in taken))
+
+
+def is_kept(document: Document) -> bool:
+    """Whether the open machine is one of the variants."""
+    return any(variant.machine.topology.content == document.topology.content for variant in document.variants)
 
 
 def remove_variant(document: Document, name: str) -> Document:

@@ -20,6 +20,7 @@ from nvexplorer.hardware.faults import apply_failure
 from nvexplorer.support.errors import InputError
 from nvexplorer.ui.charts.tables import TableTab
 from nvexplorer.ui.kit.forms import show_form
+from nvexplorer.ui.kit.messages import ask
 from nvexplorer.ui.kit.widgets import button, named
 from nvexplorer.ui.state.capture import add_live
 from nvexplorer.ui.state.context import Context
@@ -77,14 +78,22 @@ class VariantsTab(_KeyedTab):
     def pick(self, key: str, name: str) -> None:
         workspace, menu = self.context.workspace, QMenu(self)
         if key:
-            machine = variants.variant_machine(workspace.document, key)
-            menu.addAction("Open", lambda: workspace.swap_machine("Open variant", machine))
+            menu.addAction("Open", partial(self._open, key))
             remove = partial(variants.remove_variant, name=key)
             menu.addAction("Remove", lambda: workspace.edit("Remove variant", remove))
         else:
             menu.addAction("Keep…", partial(keep_variant, self, self.context))
         menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(QCursor.pos() if self.table.underMouse() else self.table.mapToGlobal(self.table.rect().center()))
+
+    def _open(self, name: str) -> None:
+        workspace = self.context.workspace
+        if workspace.document.topology.gpus and not variants.is_kept(workspace.document):
+            more = f"“{name}” takes its place, and it is not one of the variants."
+            keeps = ask(self, "Keep the open design first?", more, "Keep", "Discard")
+            if keeps is None or (keeps and not workspace.edit("Keep variant", variants.keep_unnamed)):
+                return
+        workspace.swap_machine("Open variant", variants.variant_machine(workspace.document, name))
 
     def add_slide(self) -> None:
         document = self.context.workspace.document

@@ -31,6 +31,8 @@ licence texts that came with them, and `texts/` those that they leave out. They 
 - ICU and the third-party code inside Qt: texts/Qt-third-party.txt.
 - The libraries inside the wheels of Pillow, numpy and lxml: those packages' folders. Of these, libquadmath and iconv
   are under the LGPL, version 2.1 (texts/LGPL-2.1.txt), and libgfortran has GCC's Runtime Library Exception.
+- The Rust libraries inside resvg-py: its sboms/ folder names each, with its authors and its licence. The MIT, BSD, Zlib
+  and Unicode terms are in texts/Qt-third-party.txt, and Apache's in texts/Apache-2.0.txt.
 - HarfBuzz, inside uharfbuzz: the same notice as in texts/Qt-third-party.txt.
 - Libraries from the system that built the bundle: system/.
 - The Inter font is under the SIL Open Font License.
@@ -76,7 +78,7 @@ def gather(folder: Path, packages: list[Distribution], system_libraries: Iterabl
         texts |= {Path("Python", path.name): path for path in Path(home).glob("LICENSE*")}
     for package in packages:
         for file in package.files or ():
-            if _IS_TEXT.search(file.name) or "licenses" in file.parts[1:2]:
+            if _IS_TEXT.search(file.name) or file.parts[1:2] in (("licenses",), ("sboms",)):
                 texts[Path(package.name, *file.parts[1:])] = Path(file.locate())
     for library in system_libraries:
         texts |= {Path("system", f"{library.name}.txt"): path for path in _copyright_files(library)}

@@ -7,6 +7,7 @@ speck in its device's group.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -18,12 +19,13 @@ from nvexplorer.export.pptx.merging import ink_of
 from nvexplorer.export.pptx.scheme import WHOLE
 from nvexplorer.support.arrays import Floats
 
-_SAMPLES = 65
+_SAMPLES, _FINE_SAMPLES = 65, 801
 _STRAIGHT_PX = 1.0  # a link that strays no further from its chord is straight
 _MOST_STRAY_PX = 22.0  # from a link to its connector
 _REACH_PX = 3.0  # how far outside its device a link may end
 _PORT_PX = 0.5
 _RIDING_PX = 16.0  # a mark this near a link rides on it
+_WIDEST_POINTED_PX, _ON_LINK_PX, _ALONG = 6.0, 3.0, 0.995
 _SURE_FROM = 0.65  # programs round a corner differently, and agree only this near its end: marks are put there
 _QUARTER_TURN = 5_400_000
 
@@ -55,10 +57,15 @@ class _Route:
 
 
 class Glue:
-    """Links are to be written before `devices`, whose ports they make, and before the marks that ride on them."""
+    """Links are to be written before `devices`, whose ports they make, and before the marks that ride on them.
 
-    def __init__(self, pen: Pen, devices: Sequence[Named]) -> None:
-        self._pen = pen
+    `arrows` that lie on thin links become their connectors' own arrowheads, which follow a drag.
+    """
+
+    def __init__(self, pen: Pen, devices: Sequence[Named], arrows: Sequence[Marks]) -> None:
+        self._pen, self._taken = pen, set[complex]()
+        self._arrows = np.concatenate([np.zeros(0, complex), *(marks.points @ (1, 1j) for marks in arrows)])
+        self._headings = np.exp(1j * np.concatenate([np.zeros(0), *(marks.angles for marks in arrows)]))
         bodies = ((device, _body(device)) for device in devices)
         # A highlighted device lies on a pale copy of itself, which would stay behind in a drag.
         self._devices = {(str(device.name), tuple(np.round(box))): (device, box) for device, box in bodies if box}
@@ -78,25 +85,27 @@ class Glue:
     def connectors(self, curves: Curves, opacity: float) -> Iterator[Drawn | Curves]:
         """A piece that no connector can follow, or that ends at no device, comes back as a curve."""
         ink = ink_of(curves, opacity)
-        look = self._pen.line(ink.stroke, ink.width, ink.opacity, ink.dash)
-        for row, cubic in enumerate(curves.cubics):
-            refs = curves.refs[row : row + 1]
-            # LibreOffice flattens a connector that leaves and arrives on the same side, so an arch is two corners.
-            for piece in [cubic] if _route(cubic) else _halves(cubic):
+        for ref, rows in curves.runs():
+            # Parallel links share out their arrows, but each of them carries traffic both ways.
+            ways = np.array([self._ways(cubic, ink.width) for cubic in curves.cubics[rows]])
+            ways |= ways.any(axis=0) & bool(ref)
+            for piece, pointed in chain(*map(self._pieces, curves.cubics[rows], ways.tolist())):
                 if (route := _route(piece)) and (self._holder(piece[0]) or self._holder(piece[3])):
                     ends = self._glued("stCxn", piece[0], piece[1]) + self._glued("endCxn", piece[3], piece[2])
                     self._drawn.append(sample(piece[None], _SAMPLES)[0])
                     self._routed.append(route.samples(_SURE_FROM))
-                    yield self._connector(str(refs[0]) if refs else "Line", route, ends, look)
+                    look = self._pen.line(ink.stroke, ink.width, ink.opacity, ink.dash, pointed)
+                    yield self._connector(str(ref or "Line"), route, ends, look)
                 else:
-                    yield replace(curves, cubics=piece[None], refs=refs)
+                    yield replace(curves, cubics=piece[None], refs=[ref] if ref else ())
 
     def riding(self, marks: Marks) -> Marks:
         """The marks, moved from the links as they were drawn onto their connectors."""
         if not self._drawn:
             return marks
         drawn, routed = (np.array(ways) @ (1, 1j) for ways in (self._drawn, self._routed))
-        points, angles = marks.points @ (1, 1j), marks.angles.copy()
+        kept = ~np.isin(marks.points @ (1, 1j), list(self._taken))
+        points, angles = marks.points[kept] @ (1, 1j), marks.angles[kept]
         was, now = np.gradient(drawn, axis=1), np.gradient(routed, axis=1)
         for index, point in enumerate(points.tolist()):
             crossing = np.abs(np.sin(np.angle(was) - angles[index]))  # tells apart links that cross under the mark
@@ -106,6 +115,30 @@ class Glue:
                 points[index] = routed[at] + (point - drawn[at]) * np.exp(1j * turn)
                 angles[index] += turn
         return replace(marks, points=np.stack([points.real, points.imag], axis=1), angles=angles)
+
+    def _ways(self, cubic: Floats, width: float) -> tuple[bool, bool]:
+        """Whether arrows on a link point to its start, and to its end. It takes them, if it can have heads instead."""
+        is_whole = (
+            self._holder(cubic[0]) and self._holder(cubic[3]) and (_route(cubic) or all(map(_route, _halves(cubic))))
+        )
+        if not (len(self._arrows) and width <= _WIDEST_POINTED_PX and is_whole):
+            return False, False
+        way = sample(cubic[None], _FINE_SAMPLES)[0] @ (1, 1j)
+        gaps = np.abs(self._arrows[:, None] - way)
+        along = np.cos(np.angle(np.gradient(way)[gaps.argmin(axis=1)] / self._headings))
+        riding = (gaps.min(axis=1) < _ON_LINK_PX) & (np.abs(along) > _ALONG)
+        self._taken.update(self._arrows[riding].tolist())
+        return bool((along[riding] < 0).any()), bool((along[riding] > 0).any())
+
+    def _pieces(self, whole: Floats, pointed: list[bool]) -> list[tuple[Floats, list[bool]]]:
+        """An end with a head is drawn out from under its device. An arch is two corners, as LibreOffice needs."""
+        cubic, way = whole.copy(), sample(whole[None], _FINE_SAMPLES)[0]
+        for has_head, end, outwards in zip(pointed, (cubic[:2], cubic[2:]), (way, way[::-1]), strict=True):
+            if has_head and (holder := self._holder(outwards[0])) and (box := _body(holder)):
+                end += outwards[box.covered(outwards).argmin()] - outwards[0]
+        if _route(whole):
+            return [(cubic, pointed)]
+        return [(half, [has_head, False]) for half, has_head in zip(_halves(cubic), pointed, strict=True)]
 
     def _holder(self, end: Floats) -> Named | None:
         return next((device for device, box in self._devices.values() if box.grown(_REACH_PX).holds(*end)), None)

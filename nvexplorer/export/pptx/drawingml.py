@@ -1,7 +1,7 @@
 """The XML of PowerPoint's shapes. It is written here, as python-pptx has no curves, translucency or glue."""
 
 from collections.abc import Iterable, Sequence
-from itertools import count
+from itertools import compress, count
 from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
@@ -99,13 +99,16 @@ class Pen:
         paths = "".join(f"<a:path {size}>{path}</a:path>" for path in (written if closed else ["".join(written)]))
         return f'<a:custGeom><a:rect l="0" t="0" r="r" b="b"/><a:pathLst>{paths}</a:pathLst></a:custGeom>'
 
-    def line(self, colour: str, width: float, opacity: float, dash: tuple[float, ...] = ()) -> str:
+    def line(
+        self, colour: str, width: float, opacity: float, dash: Sequence[float] = (), pointed: Sequence[bool] = ()
+    ) -> str:
+        """`pointed` says whether its start and its end have an arrowhead."""
         pairs = zip(dash[::2], dash[1::2], strict=True)
         stops = "".join(f'<a:ds d="{round(on * WHOLE)}" sp="{round(off * WHOLE)}"/>' for on, off in pairs)
         pattern = '<a:prstDash val="dash"/>' if dash == DASH else stops and f"<a:custDash>{stops}</a:custDash>"
-        return (
-            f'<a:ln w="{self.length(width)}" cap="flat">{self.scheme.fill(colour, opacity)}{pattern}<a:round/></a:ln>'
-        )
+        heads = "".join(f'<a:{end}End type="triangle" len="lg"/>' for end in compress(("head", "tail"), pointed))
+        fill = self.scheme.fill(colour, opacity)
+        return f'<a:ln w="{self.length(width)}" cap="flat">{fill}{pattern}<a:round/>{heads}</a:ln>'
 
     def position(self, box: Box, corner: str = "off", size: str = "ext") -> str:
         x, y = map(round, self.camera.point(box.left, box.top))

@@ -30,7 +30,7 @@ from nvexplorer.export.pptx.drawingml import UNSEEN, Drawn, Pen, rounded
 from nvexplorer.export.pptx.merging import Batch, Ink, batches, by_link, figures_of
 from nvexplorer.painting.images import bitmap_bytes
 
-MOST_CONNECTORS = 200
+_MOST_CONNECTORS, _MOST_POINTED = 200, 48  # among more links, arrowheads in their own colour are lost
 _MOST_LOOSE_DEVICES = 64
 _MERGED_FROM = 40  # fewer shapes stay apart, so that each can be edited
 _BANDS = 36
@@ -50,9 +50,11 @@ class ShapeWriter:
         strokes = sum(len(one.cubics) for one in flattened(_called("links", layers)) if isinstance(one, Curves))
         if not (box := extent(layers)):
             return []
-        if is_flat and strokes <= MOST_CONNECTORS and len(devices) <= _MOST_LOOSE_DEVICES:
+        if is_flat and strokes <= _MOST_CONNECTORS and len(devices) <= _MOST_LOOSE_DEVICES:
             frame = self._pen.shape(self._pen.identity("Diagram", description), box, UNSEEN)
-            return [frame, *self._glued(layers, Glue(self._pen, devices))]
+            traffic = flattened(_called("traffic", layers)) if strokes <= _MOST_POINTED else ()
+            arrows = [marks for marks in traffic if isinstance(marks, Marks) and marks.mark is Mark.ARROW]
+            return [frame, *self._glued(layers, Glue(self._pen, devices, arrows))]
         members: list[Drawn] = []
         for name, run in groupby(layers, _layer_name):
             members += self._grouped(name.capitalize(), "", self._written(run, 1.0, merge=True))

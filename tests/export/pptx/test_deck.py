@@ -22,14 +22,14 @@ from nvexplorer.export.pptx.cropping import cropped
 from nvexplorer.export.pptx.merging import batches
 from nvexplorer.export.subjects import DiagramSubject, SlideSubject, region_of
 from tests.export.pptx.decks import EMU_PER_UNIT, deck_of, image, leaves, worded
-from tests.export.subjects import NOTES, diagram, slides
+from tests.export.subjects import NOTES, contention, diagram, slides
 
 # The children that the specification allows each element, in its order, as far as decks use them.
 ORDERS = {
     "sld": "cSld clrMapOvr transition timing",
     "sp": "nvSpPr spPr txBody",
     "spPr": "xfrm custGeom prstGeom noFill solidFill ln",
-    "ln": "noFill solidFill prstDash custDash round",
+    "ln": "noFill solidFill prstDash custDash round headEnd tailEnd",
     "cNvCxnSpPr": "stCxn endCxn",
     "txBody": "bodyPr lstStyle p",
     "pPr": "lnSpc spcBef buClr buFont buNone buChar",
@@ -112,6 +112,17 @@ def test_every_link_is_glued_to_its_own_two_devices(system, count, tmp_path):
         middle = complex(*box.centre)
         assert [middle - half, middle + half] == pytest.approx([complex(*start), complex(*end)], abs=0.2)
     assert len(reached) == 2 * count and reached.count("gpu0") == (4 if count == 16 else 18)
+
+
+def test_on_a_sparse_machine_traffic_is_the_connectors_own_arrowheads(tmp_path):
+    (slide,) = deck_of([contention()], tmp_path).slides
+    groups = [shape for shape in slide.shapes if shape.shape_type is MSO_SHAPE_TYPE.GROUP]
+    owners = {str(port.shape_id): group.name for group in groups for port in leaves(group.shapes)}
+    pointed = slide.element.xpath("//p:cxnSp[.//a:headEnd]//a:stCxn/@id | //p:cxnSp[.//a:tailEnd]//a:endCxn/@id")
+    assert sorted(map(owners.get, pointed)) == ["gpu4", "gpu6"]
+    assert not slide.element.xpath("//p:cNvPr[@name='Traffic']")
+    (doubled,) = deck_of([diagram("dgx1-v100")], tmp_path).slides
+    assert len(doubled.element.xpath("//a:headEnd | //a:tailEnd")) == 2 * 24  # every link, both ways
 
 
 def test_a_device_is_a_group_in_its_place_and_in_the_themes_colours(tmp_path):

@@ -168,7 +168,7 @@ def _name(shapes: Sequence[Shape]) -> str:
         case Curves(refs=refs) if refs:
             return str(refs[0]) if len(shapes) == len({*refs}) == 1 else "Links"
         case Marks(mark=mark):
-            return "Traffic" if mark is Mark.ARROW else "Points"
+            return "Arrows" if mark is Mark.ARROW else "Points"
         case Curves() | Polyline(fill=""):
             return "Line"
     return "Box" if len(shapes) == 1 else "Boxes"

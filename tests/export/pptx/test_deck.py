@@ -120,7 +120,7 @@ def test_on_a_sparse_machine_traffic_is_the_connectors_own_arrowheads(tmp_path):
     owners = {str(port.shape_id): group.name for group in groups for port in leaves(group.shapes)}
     pointed = slide.element.xpath("//p:cxnSp[.//a:headEnd]//a:stCxn/@id | //p:cxnSp[.//a:tailEnd]//a:endCxn/@id")
     assert sorted(map(owners.get, pointed)) == ["gpu4", "gpu6"]
-    assert not slide.element.xpath("//p:cNvPr[@name='Traffic']")
+    assert not slide.element.xpath("//p:cNvPr[@name='Arrows']")
     (doubled,) = deck_of([diagram("dgx1-v100")], tmp_path).slides
     assert len(doubled.element.xpath("//a:headEnd | //a:tailEnd")) == 2 * 24  # every link, both ways
 

@@ -145,7 +145,7 @@ def _curves(painter: QPainter, curves: Curves, draft: bool) -> None:
     painter.setPen(_pen(curves.colour, 0 if draft else curves.width, curves.opacity, curves.dashed, curves.dash))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     path = QPainterPath()
-    for index, (x, y, *controls) in enumerate(curves.cubics.reshape(-1, 8).tolist()):
+    for index, (x, y, *controls) in enumerate(zip(*curves.cubics.reshape(-1, 8).T.tolist(), strict=True)):
         if index % _CURVES_BETWEEN_REPORTS == 0:
             report("Drawing", index / len(curves.cubics))
         path.moveTo(x, y)

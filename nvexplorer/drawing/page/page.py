@@ -21,6 +21,7 @@ from nvexplorer.drawing.logical.scene import LogicalScene
 from nvexplorer.drawing.page.elements import PageElement, Slot
 from nvexplorer.drawing.physical.diagram import PhysicalDiagram
 from nvexplorer.drawing.physical.scene import PhysicalScene
+from nvexplorer.support.collector import collector_paused
 
 SLIDE = (1920.0, 1080.0)
 _LARGEST_SCALE = 1.3  # a small machine is not blown up beyond this
@@ -84,6 +85,7 @@ class Panel:
         """`diagram` is this panel's at any moment, since its geometry does not change."""
         return self.playback.moving(diagram, time_s, still, self.px_per_byte) if self.playback else Moving()
 
+    @collector_paused()
     def shapes(self, style: Style, time_s: float, still: bool = True) -> Shape:
         diagram = self.diagram(style, time_s)
         return Named("diagram", diagram.shapes(self.moving(diagram, time_s, still)), clip=self.clip)

@@ -101,12 +101,14 @@ class _Content:
             for name in names:
                 labels[name], room = self._labelled(name, boxes[name])
                 pages[name] = self.lives[name].draw(room)
+            drawn = [pages[name] for name in names]
+            pages.update(zip(names, _on_one_scale(drawn) if diagrams.keys() >= {*names} else drawn, strict=True))
             return [pages[name] for name in names]
 
         if has_footer:
             span = MARGIN, self.size[0] - MARGIN, self.frame.bottom - FOOTER_RISE
             said, rise = above_footer(
-                lambda extra: self._on_one_scale(pages, draw(list(diagrams), _KEYS_HEIGHT + extra)),
+                lambda extra: draw(list(diagrams), _KEYS_HEIGHT + extra),
                 caption,
                 span,
                 CAPTION_PX,
@@ -155,13 +157,6 @@ class _Content:
             ready = replace(ready, heading=Heading(""), picture=None)
         return labelled(live, ready, box, self.statics.words, self.statics.style)
 
-    def _on_one_scale(self, pages: dict[str, Page], drawn: list[Page]) -> list[Page]:
-        if len(drawn) > 1:
-            weight = on_one_scale([page.panels[0] for page in drawn], self.statics.style)[0].weight
-            for name, page in pages.items():
-                pages[name] = replace(page, panels=[replace(panel, weight=weight) for panel in page.panels])
-        return list(pages.values())
-
     def _live_elements(self, element: Element, page: Page, label: list[Shape], box: Box) -> list[PageElement]:
         ready, is_keyed = self.lives[element.id], Part.LEGEND not in self.slide.removed
         own = [shape for shape in page.fixed if is_keyed or not _is_footer(shape)]
@@ -170,6 +165,13 @@ class _Content:
             PageElement(element.id, ready.role, box, [*label, *own], ink=box, description=said),
             *([] if element.hidden else page.elements),
         ]
+
+
+def _on_one_scale(pages: list[Page]) -> list[Page]:
+    if len(firsts := [page.panels[0] for page in pages if page.panels]) < 2:
+        return pages
+    weight = on_one_scale(firsts, pages[0].style)[0].weight
+    return [replace(page, panels=[replace(panel, weight=weight) for panel in page.panels]) for page in pages]
 
 
 def _is_footer(shape: Shape) -> bool:

@@ -154,7 +154,8 @@ def zoomed_to(picture: Picture, names: Sequence[str]) -> DiagramSubject:
         scene = replace(scene, excerpt=with_far_ends(topology, groups, is_alone))
         if is_alone and scene.excerpt:
             gpus = len(scene.excerpt.devices.intersection(topology.gpus))
-            plain = replace(document, positions={}, annotations=(), collapsed=frozenset())
+            pinned = tuple(note for note in document.annotations if note.pins)
+            plain = replace(document, positions={}, annotations=pinned, collapsed=frozenset())
             view = View.BLOCK if 0 < gpus <= _MOST_GPUS_IN_A_ROW else View.FABRIC
             scene = replace(scene, document=plain, view=view, layers=frozenset(Layer))
             return DiagramSubject(replace(picture, panel=replace(picture.panel, scene=scene)), document)

@@ -14,7 +14,7 @@ from nvexplorer.drawing.graphics.style import BOLD, LABEL_PX, Style
 from nvexplorer.drawing.page.elements import BULLET_INDENT_EMS, PageElement, Role, SetParagraph
 
 TOP, MIDDLE, BOTTOM = 0.0, 0.5, 1.0
-_SHRINK = 0.96
+_SHRINK, _FAST_SHRINK = 0.96, 0.75
 _SMALLEST_PX = 1.0
 _MOST_BALANCED_LINES = 8
 _SECOND_LEVEL_SHARE = 0.82
@@ -74,7 +74,7 @@ def set_text(
         is_whole = size <= 0.6 * type_.size or all(map(_keeps_words_whole, pieces, lines))
         if (height <= box.height + 1e-6 and is_whole) or size <= _SMALLEST_PX:
             break
-        smaller = size * min(_SHRINK, (max(box.height, 1) / max(height, 1)) ** (1 / 3))  # height grows about as size²
+        smaller = size * (_SHRINK if height < 2.5 * box.height else _FAST_SHRINK)
         size = max(smaller, LABEL_PX if size > LABEL_PX else _SMALLEST_PX)
     if type_.balanced:
         lines = [_balanced(each, _room(setting, box.width)) for each, setting in zip(lines, settings, strict=True)]
@@ -192,7 +192,7 @@ def _paragraph_shapes(setting: SetParagraph, lines: list[_Line], box: Box, ancho
 
     if setting.level:
         width, height = (0.3 * size, 0.3 * size) if setting.level == 1 else (0.45 * size, 0.08 * size)
-        left = left_of(indent - BULLET_INDENT_EMS * size + 0.1 * size, width)
+        left = left_of(indent - (BULLET_INDENT_EMS - (0.1 if setting.level == 1 else 0.28)) * size, width)
         mark = Box(left, box.top + (setting.line_height - height) / 2 + 0.06 * size, width, height)
         shapes.append(Rect(mark, height / 2, theme.accent if setting.level == 1 else theme.dim))
     for row, line in enumerate(lines):

@@ -17,7 +17,7 @@ from nvexplorer.export.html.privacy import carried_document, without_prices
 from nvexplorer.export.html.store import Store
 from nvexplorer.export.html.views import View, views_of
 from nvexplorer.export.options import ExportOptions
-from nvexplorer.export.subjects import SlideSubject, Subject
+from nvexplorer.export.subjects import Subject
 from nvexplorer.export.svg.writer import font_list, xml_safe
 from nvexplorer.importers.readers.pictures import HTML_OPENING, PAGE_MARK
 from nvexplorer.painting.fonts import style_for
@@ -33,8 +33,7 @@ def write_page(subjects: Sequence[Subject], path: Path, options: ExportOptions) 
     store, subjects = Store(), without_prices(subjects)
     views = views_of(subjects, options, store)
     report("Compressing", 1.0)
-    first = next((view for view in views if view.is_first), views[0])
-    title = subjects[0].talk.title if isinstance(subjects[0], SlideSubject) else first.title
+    title = next((view for view in views if view.is_first), views[0]).title or "Talk"
     theme = style_for(options.theme).theme  # with the font that stands in for one that is not installed
     script = "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
     style, template = _colours(theme) + _read("player.css"), _read("page.html")

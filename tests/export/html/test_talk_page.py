@@ -19,12 +19,12 @@ def make_talk():
     mesh, quad = snapshot(load_system("dgx1-p100")), snapshot(load_system("hgx-a100-4"))
     bullets, steps = (Build(Action.BULLET, "text"),) * 2, (Build(Action.STEP, "diagram"),) * 2
     slides = (
-        replace(Slide.of(Live(quad), "- First point\n- Second point", title="Points", notes=HOSTILE), builds=bullets),
-        Slide.of(Live(mesh), title=HOSTILE),
+        replace(Slide.of(Live(quad), "- First point\n- Second point", title=HOSTILE, notes=HOSTILE), builds=bullets),
+        Slide.of(Live(mesh), title="A mesh"),
         replace(Slide.of(Live(quad, Look(show=Show.DATA)), title="Steps"), builds=steps),
         Slide.of(Live(mesh, rivals=(quad,)), title="A race"),
     )
-    return replace(mesh, title=HOSTILE, slides=slides)
+    return replace(mesh, slides=slides)
 
 
 def page_at(index, build=None):
@@ -67,7 +67,6 @@ def test_what_the_author_typed_stays_text(visit, talk):
     tab = visit(talk)
     press(tab, "n")
     assert tab.locator("#notes").inner_text() == tab.title() == HOSTILE
-    press(tab, "2", "Enter")
     assert tab.locator("h1").text_content() == HOSTILE and "<img src=x" in tab.locator("#sheets").text_content()
     assert tab.locator("img").count() == 0
 

@@ -1,7 +1,9 @@
 // Pointing at a device or a link veils the rest, and gives the words that export/html/targets.py has kept for it.
 
-const REACH = 7; // the least width at which a link is hit, in the page's units
-const HAIRLINE = 2.5;
+const REACH_PX = { mouse: 4, finger: 12 };
+const AROUND = [[0, 0], [0, 0.5], [0.5, 0], [0, -0.5], [-0.5, 0], [0.7, 0.7], [-0.7, 0.7], [0.7, -0.7], [-0.7, -0.7]];
+const LEAST_WIDTH = 4; // at which a link is hit, in the page's units
+const HAIRLINE = 2.5; // a thinner link is traced over, or it would be lost among its neighbours
 const TIP_GAP_PX = 16;
 
 class Pointing {
@@ -28,7 +30,7 @@ class Pointing {
       const all = [...drawing.children];
       for (const [index, element] of all.entries()) {
         this.targets.set(element, { record, all, ends, index });
-        if (element.dataset.width) element.setAttribute("stroke-width", Math.max(element.dataset.width, REACH));
+        if (element.dataset.width) element.setAttribute("stroke-width", Math.max(element.dataset.width, LEAST_WIDTH));
       }
       $("#targets").append(clipped(drawing, record.area));
     }
@@ -41,12 +43,20 @@ class Pointing {
   /** Whether there is anything at a point of the window. */
   point({ x, y, pointerType }) {
     this.build();
-    const element = document.elementFromPoint(x, y);
     this.pointer = { x, y, isFinger: pointerType === "touch" };
-    this.focus(this.targets.get(element) ?? this.targets.get(element?.parentNode) ?? null);
+    this.focus(this.near(x, y, this.pointer.isFinger ? REACH_PX.finger : REACH_PX.mouse));
     this.show(this.at);
     this.place();
     return Boolean(this.target);
+  }
+
+  near(x, y, reach) {
+    for (const [across, down] of AROUND) {
+      const element = document.elementFromPoint(x + across * reach, y + down * reach);
+      const target = this.targets.get(element) ?? this.targets.get(element?.parentNode);
+      if (target) return target;
+    }
+    return null;
   }
 
   /** A device is shown with its links and their far ends, and a link with its two ends. */
@@ -59,14 +69,15 @@ class Pointing {
     const { all, ends, index, record } = target;
     const links = [...ends.keys()].filter((link) => link === index || ends[link].includes(index));
     const shown = [...new Set([index, ...links, ...links.flatMap((link) => ends[link])])].filter((each) => each >= 0);
+    const widthOf = (each) => +(all[each].dataset.width ?? 0);
+    const isTraced = (each) => (widthOf(each) ? widthOf(each) < HAIRLINE : each === index);
     const copy = (each, width) => {
       const element = all[each].cloneNode(true);
       element.setAttribute("stroke-width", width);
       return element;
     };
-    const widthOf = (each) => +(all[each].dataset.width ?? 0);
     const traced = svg("g");
-    traced.append(...shown.filter((each) => (widthOf(each) ? widthOf(each) < HAIRLINE : each === index)).map((each) => copy(each, 1.6)));
+    traced.append(...shown.filter(isTraced).map((each) => copy(each, 1.6)));
     $("#holes g").replaceChildren(...shown.map((each) => copy(each, widthOf(each) + 1)));
     setBox($("#veil"), record.area);
     $("#traced").replaceChildren(clipped(traced, record.area));

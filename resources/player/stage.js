@@ -36,7 +36,7 @@ class Stage extends EventTarget {
       clock.record = record;
     } else {
       clock.open(record, this.view.is_paused);
-      if (click === this.view && click.pace === "steps") clock.stepFrom(before.is_paused ? store.parts[before.sheet].still : 0);
+      if (way > 0 && click?.pace === "steps" && before.is_paused) clock.stepFrom(store.parts[before.sheet].still);
     }
     this.sheet = new Sheet(store, record);
     this.changeTo(from, click, way < 0);

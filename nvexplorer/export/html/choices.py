@@ -38,15 +38,18 @@ def choices_of(subject: DiagramSubject) -> Iterator[Choice]:
             if (index, show) == (document.active_scenario, shown):
                 yield Choice(index, name, show, subject)
             elif not is_fixed:
-                other = structs.replace(look, show=show, step=None, chunk=None, moment=None)
                 try:
-                    if index >= MOST_SCENARIOS and index != document.active_scenario:
-                        raise InputError(f"A web page plays only the first {MOST_SCENARIOS} scenarios.")
-                    outcome = outcome_of(document.topology, traffic)
+                    yield Choice(index, name, show, _other(subject, index, show, is_part))
                 except InputError as error:
                     yield Choice(index, name, show, None, str(error))
-                    continue
-                picture = make_picture(other, replace(document, active_scenario=index), outcome, panel.overlay)
-                if is_part:
-                    picture = replace(picture, panel=replace(panel, playback=picture.panel.playback))
-                yield Choice(index, name, show, replace(subject, picture=picture))
+
+
+def _other(subject: DiagramSubject, scenario: int, show: Show, keeps_scene: bool) -> DiagramSubject:
+    panel = subject.picture.panel
+    if scenario >= MOST_SCENARIOS and scenario != panel.scene.document.active_scenario:
+        raise InputError(f"A web page plays only the first {MOST_SCENARIOS} scenarios.")
+    document = replace(panel.scene.document, active_scenario=scenario)
+    look = structs.replace(subject.picture.look, show=show, step=None, chunk=None, moment=None)
+    picture = make_picture(look, document, outcome_of(document.topology, document.traffic), panel.overlay)
+    kept = replace(picture.panel, scene=panel.scene, subject=panel.subject, only=panel.only)
+    return replace(subject, picture=replace(picture, panel=kept) if keeps_scene else picture)

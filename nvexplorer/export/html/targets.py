@@ -52,7 +52,7 @@ def targets_of(run: Run, store: Store) -> Targets:
     boxes = list(_boxes(diagram))
     under = [box for box in boxes if isinstance(diagram, PhysicalDiagram) and isinstance(box.thing, GroupRef)]
     targets = [*under, *_links(diagram), *boxes[len(under) :]]  # a wire wins over the board that it runs on
-    index = {target.name: at for at, target in enumerate(targets) if target.name}
+    index = {target.name: at for at, target in enumerate(targets) if target.name and at >= len(under)}
 
     rates = np.array([playback.flow(at_s).rates if playback else [] for at_s in run.times_s])
     firsts: dict[bytes, int] = {}

@@ -19,6 +19,7 @@ from nvexplorer.export.html.targets import Targets, targets_of
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.paging import slide_progress
 from nvexplorer.export.subjects import DiagramSubject, SlideSubject, Subject
+from nvexplorer.support.progress import part
 from nvexplorer.support.units import format_time
 
 
@@ -83,14 +84,14 @@ def _change(
 
 
 def _choices(subject: DiagramSubject, options: ExportOptions, store: Store) -> list[View]:
-    views = []
-    for choice in choices_of(subject):
+    views, choices = [], list(choices_of(subject))
+    for index, choice in enumerate(choices):
         view = View(refusal=choice.refusal)
         if choice.subject:
-            look, page = choice.subject.picture.look, choice.subject.page(options)
-            view = _view(page, [Run(page, panel) for panel in page.panels], options, store)
-            view.duration = "" if look.concealed else format_time(page.duration_s)
-            view.is_paused = look.moment is not None or look.step is not None
+            with part(f"Picture {index + 1} of {len(choices)}", index, len(choices)):
+                page = choice.subject.page(options)
+                view = _view(page, [Run(page, panel) for panel in page.panels], options, store)
+            view.duration = "" if subject.picture.look.concealed else format_time(page.duration_s)
         view.scenario, view.show = (choice.scenario, choice.name), choice.show
         view.is_first = choice.subject is subject
         views.append(view)

@@ -7,14 +7,18 @@ from playwright.sync_api import expect
 
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.look import Look, Show
-from nvexplorer.document.model import View
+from nvexplorer.document.model import Document, View
+from nvexplorer.document.planning.choice import PlanChoice
+from nvexplorer.document.planning.models import presets
+from nvexplorer.document.planning.workload import Layout, Workload
+from nvexplorer.document.slides import Live, Slide
 from nvexplorer.drawing.page.picture import make_picture
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.engine.traffic import Algorithm, Collective, Job, Traffic
 from nvexplorer.export.files import export
 from nvexplorer.export.looping import pace
 from nvexplorer.export.options import ExportOptions
-from nvexplorer.export.subjects import DiagramSubject
+from nvexplorer.export.subjects import DiagramSubject, SlideSubject
 from tests.export.html.pages import painting_of, pixel_of, seek, stage_of, time_of, unlike_pixels, written
 
 # Two copies on links of their own, at P100's 20 GB/s: one takes 50 ms, and the other ends at a quarter of that.
@@ -147,3 +151,20 @@ def test_scenarios_can_be_switched_unless_they_cannot_run(visit, mesh):
     tab.get_by_role("combobox").select_option("1")
     expect(tab.locator("#sheets")).to_contain_text("All-reduce of 1 GiB")
     assert tab.url.endswith("#2-load")
+    tab.keyboard.press("f")
+    tab.wait_for_function("() => document.fullscreenElement")
+
+
+def test_a_planned_step_matches_python_while_it_plays(visit, tmp_path):
+    plan = PlanChoice(Workload(presets()["llama3-8b"]), Layout(2, pp=2))
+    subject = SlideSubject(replace(Document(), slides=(Slide.of(Live(load_system("hgx-h100-4"), plan=plan)),)), 0)
+    tab, page = visit(written([subject], tmp_path)), subject.page(ExportOptions())
+    tab.evaluate("document.querySelector('canvas').remove()")  # dots have a test of their own
+    for share in (0.123, 0.456):
+        seek(tab, share)
+        at_s = share * page.duration_s
+        diagram = page.panels[0].diagram(page.style, at_s)
+        frame = painting_of([*diagram.shapes(), *page.fixed, *page.moving(at_s)], page)
+        assert unlike_pixels(stage_of(tab), frame) < 50
+    seek(tab, 0.9)
+    assert unlike_pixels(stage_of(tab), frame) > 200

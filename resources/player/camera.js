@@ -82,7 +82,11 @@ class Camera extends EventTarget {
     this.pointers.set(event.pointerId, now);
     if (other) {
       const apart = ([x, y]) => Math.hypot(x - other[0], y - other[1]) || 1;
-      this.move(apart(now) / apart(before), shift, before.map((place, axis) => (place + other[axis]) / 2));
+      this.move(
+        apart(now) / apart(before),
+        shift,
+        before.map((place, axis) => (place + other[axis]) / 2),
+      );
     } else if (this.zoom > 1) {
       this.move(1, shift);
     }
@@ -93,6 +97,7 @@ class Camera extends EventTarget {
     const [across, down] = [event.x - this.start[0], event.y - this.start[1]];
     const tell = (type, detail) => this.dispatchEvent(new CustomEvent(type, { detail }));
     if (Math.hypot(across, down) < TAP_PX) tell("tap", event);
-    else if (this.zoom === 1 && Math.abs(across) > Math.max(SWIPE_PX, Math.abs(down))) tell("swipe", -Math.sign(across));
+    else if (this.zoom === 1 && Math.abs(across) > Math.max(SWIPE_PX, Math.abs(down)))
+      tell("swipe", -Math.sign(across));
   }
 }

@@ -1,203 +1,130 @@
-// The bar, the keys, the address and the words for a screen reader.
+// The bar, the pointer's part in a talk, and the words for a screen reader.
 
 const REST_AFTER_MS = 2500;
 const low = matchMedia("(max-height: 440px) and (orientation: landscape)");
 
 class Controls {
-  typed = "";
-
-  constructor(stage) {
-    Object.assign(this, { stage, views: stage.views, clock: stage.clock, camera: stage.camera });
-    this.slides = this.views.filter((view, index) => view.slide && view.slide !== this.views[index - 1]?.slide);
-    this.isTalk = this.slides.length > 0 && this.views.length > 1;
-    this.hasNotes = this.views.some((view) => view.notes);
-    this.keys = this.allKeys().filter(([, , , isOffered = true]) => isOffered);
+  constructor(stage, route) {
+    Object.assign(this, { stage, route, clock: stage.clock, camera: stage.camera });
     this.fillIn();
-    this.listen();
-    if (!this.followAddress()) stage.open(Math.max(this.views.findIndex((view) => view.is_first), 0));
-  }
-
-  /** Each is some keys, what they do, the doing of it, and whether this page offers it. */
-  allKeys() {
-    const { clock, camera, isTalk, stage } = this;
-    return [
-      [["ArrowRight", " ", "PageDown", "ArrowDown"], "Next", () => this.turn(1), isTalk],
-      [["ArrowLeft", "PageUp", "ArrowUp", "Backspace"], "Back", () => this.turn(-1), isTalk],
-      [["Home"], "The first slide", () => stage.open(0), isTalk],
-      [["End"], "The last slide", () => this.goTo(this.slides.length), isTalk],
-      [["Enter"], "After a number: that slide", () => (this.typed ? this.goTo(+this.typed) : this.turn(1)), isTalk],
-      [["g"], "All slides", () => this.list(), isTalk],
-      [["n"], "Notes", () => this.toggleNotes(), this.hasNotes],
-      [["b", "."], "Black screen", () => $("main").classList.toggle("black"), isTalk],
-      [isTalk ? ["p"] : ["p", " "], "Pause or play", () => clock.toggle()],
-      [isTalk ? ["["] : ["[", "ArrowLeft"], "A step back", () => clock.step(-1)],
-      [isTalk ? ["]"] : ["]", "ArrowRight"], "A step forward", () => clock.step(1)],
-      [["d"], "The data, or the load", () => this.choose({ show: stage.view.show === "data" ? "load" : "data" }), this.hasShows],
-      [["+", "="], "Zoom in", () => camera.move(1.4)],
-      [["-"], "Zoom out", () => camera.move(1 / 1.4)],
-      [["r", "Escape"], "Fit to the window", () => camera.fit()],
-      [["f"], "Full screen", () => this.toggleFullScreen(), document.fullscreenEnabled],
-      [["?"], "These keys", () => $("#keys").showModal()],
-    ];
-  }
-
-  get hasShows() {
-    return new Set(this.views.map((view) => view.show)).size > 1;
-  }
-
-  fillIn() {
-    const names = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
-    const nameOf = (key) => names[key] ?? key[0].toUpperCase() + key.slice(1);
-    for (const [keys, does] of this.keys) {
-      $("#keys dl").append(html("dt", keys.slice(0, 2).map(nameOf).join(" or ")), html("dd", does));
-    }
-    for (const { slide, title } of this.slides) {
-      const link = html("a", title || `Slide ${slide}`, { href: `#${slide}` });
-      link.dataset.number = slide;
-      link.onclick = (event) => (event.preventDefault(), this.goTo(slide));
-      $("#contents ol").appendChild(html("li")).append(link);
-    }
-    const scenarios = new Map(this.views.filter((view) => view.scenario).map((view) => [view.scenario[0], view]));
-    for (const [value, { scenario, refusal = "" }] of scenarios) {
-      $("#scenario").append(html("option", scenario[1], { value, disabled: Boolean(refusal), title: refusal }));
-    }
-    for (const button of document.querySelectorAll("button[aria-label]")) button.title = button.ariaLabel ?? "";
-    $("#scenario").hidden = scenarios.size < 2;
-    $("#shows").hidden = !this.hasShows;
-    $(".talk").hidden = !this.isTalk;
-    $("#show-notes").hidden = !this.hasNotes;
-    $("#fill").hidden = !document.fullscreenEnabled;
-  }
-
-  listen() {
-    const { stage, clock, camera } = this;
-    const on = (target, type, act) => target.addEventListener(type, (event) => (act(event), stage.refresh()));
-    on($("#back"), "click", () => this.turn(-1));
-    on($("#next"), "click", () => this.turn(1));
-    on($("#count"), "click", () => this.list());
-    on($("#play"), "click", () => clock.toggle());
-    on($("#time"), "input", (event) => clock.seek(+event.target.value));
-    on($("#scenario"), "change", (event) => this.choose({ scenario: +event.target.value }));
-    on($("#shows"), "click", (event) => this.choose({ show: event.target.value }));
-    on($("#fit"), "click", () => camera.fit());
-    on($("#show-notes"), "click", () => this.toggleNotes());
-    on($("#show-keys"), "click", () => $("#keys").showModal());
-    on($("#fill"), "click", () => this.toggleFullScreen());
-    on($("#bar"), "click", (event) => event.detail && event.target.closest("button, input")?.blur()); // Space is for slides
-    for (const dialog of document.querySelectorAll("dialog")) on(dialog, "click", () => dialog.close());
-    on(window, "keydown", (event) => this.press(event));
-    on(window, "hashchange", () => this.followAddress());
-    on(camera, "swipe", (event) => this.isTalk && this.turn(event.detail));
-    on(camera, "tap", (event) => this.tap(event.detail));
-    on(calm, "change", () => calm.matches && clock.seek(clock.at));
-    $("#stage").onpointermove = (event) => event.pointerType !== "touch" && !event.buttons && !stage.change && stage.pointing.point(event);
-    $("#stage").onpointerleave = (event) => event.pointerType !== "touch" && stage.pointing.focus(null);
-    stage.addEventListener("view", () => this.describe());
-    stage.addEventListener("frame", () => this.showTime());
-    addEventListener("pointermove", (event) => event.pointerType !== "touch" && this.wake());
-    for (const [target, type] of [[$("#bar"), "pointerdown"], [document, "fullscreenchange"], [low, "change"]]) {
-      target.addEventListener(type, () => this.wake());
-    }
+    this.listenToBar();
+    this.listenToStage();
     this.wake();
   }
 
-  press(event) {
-    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-    const isAltGr = event.ctrlKey && event.altKey;
-    const isForControl = event.target.matches("select") || (event.target.matches("button") && [" ", "Enter"].includes(key));
-    if (((event.ctrlKey || event.metaKey || event.altKey) && !isAltGr) || isForControl || $("dialog[open]")) return;
-    if (/^\d$/.test(key)) return (this.typed += key);
-    const onTime = event.target === $("#time") && { ArrowLeft: "[", ArrowRight: "]" }[key];
-    const found = this.keys.find(([keys]) => keys.includes(onTime || key));
-    if (found) {
-      event.preventDefault();
-      if (!found[0].includes("b")) $("main").classList.remove("black");
-      found[2]();
+  fillIn() {
+    const { route } = this;
+    for (const { slide, title } of route.slides) {
+      const link = html("a", title || `Slide ${slide}`, { href: `#${slide}` });
+      link.dataset.number = slide;
+      link.onclick = (event) => {
+        event.preventDefault();
+        route.goTo(slide);
+      };
+      $("#contents ol").appendChild(html("li")).append(link);
     }
-    this.typed = "";
-  }
-
-  /** A finger points by tapping. A click goes on with the talk. */
-  tap(event) {
-    if (event.pointerType !== "touch") return this.isTalk && this.camera.zoom === 1 && this.turn(1);
-    if (!this.stage.pointing.point(event)) this.wake();
-  }
-
-  turn(direction) {
-    this.stage.open(this.stage.index + direction);
-  }
-
-  /** Whether the talk has that slide. Without such a build, it opens at its last. */
-  goTo(slide, build = 0) {
-    const builds = [...this.views.keys()].filter((index) => this.views[index].slide === slide);
-    this.stage.open(builds[build] ?? builds.at(-1));
-    return builds.length > 0;
-  }
-
-  choose({ scenario = this.stage.view.scenario?.[0], show = this.stage.view.show }) {
-    const index = this.views.findIndex((view) => view.scenario?.[0] === scenario && view.show === show && !view.refusal);
-    this.stage.open(index);
-    return index >= 0;
-  }
-
-  /** `#7` is a slide and `#7.2` its second build; `#2-data` is a scenario. */
-  followAddress() {
-    const [, number, build = 0, show] = location.hash.match(/^#(\d+)(?:\.(\d+))?(?:-(load|data))?$/) ?? [];
-    return show ? this.choose({ scenario: number - 1, show }) : this.goTo(+number, +build);
-  }
-
-  writeAddress({ slide, scenario, show }) {
-    const build = this.stage.index - this.views.findIndex((view) => view.slide === slide);
-    const address = slide ? `#${slide}${build ? `.${build}` : ""}` : `#${scenario?.[0] + 1}-${show}`;
-    try {
-      if (this.hasMoved) history.replaceState(null, "", address);
-    } catch {
-      // A sandboxed frame has no address of its own.
+    const scenarios = new Map(route.views.filter((view) => view.scenario).map((view) => [view.scenario[0], view]));
+    for (const [value, { scenario, refusal = "" }] of scenarios) {
+      $("#scenario").append(html("option", scenario[1], { value, disabled: Boolean(refusal), title: refusal }));
     }
-    this.hasMoved = true;
+    for (const button of $$("button[aria-label]")) button.title = button.getAttribute("aria-label");
+    $("#scenario").hidden = scenarios.size < 2;
+    $("#shows").hidden = !route.hasShows;
+    $("#turning").hidden = !route.isTalk;
+    $("#show-notes").hidden = !route.hasNotes;
+    $("#fill").hidden = !document.fullscreenEnabled;
+  }
+
+  listenToBar() {
+    const { route, clock } = this;
+    $("#back").onclick = () => route.turn(-1);
+    $("#next").onclick = () => route.turn(1);
+    $("#count").onclick = () => this.listSlides();
+    $("#play").onclick = () => clock.toggle();
+    $("#time").oninput = (event) => {
+      clock.seek(+event.target.value);
+      this.stage.refresh();
+    };
+    $("#scenario").onchange = (event) => void route.choose({ scenario: +event.target.value });
+    $("#shows").onclick = (event) => void route.choose({ show: event.target.value });
+    $("#fit").onclick = () => this.camera.fit();
+    $("#show-notes").onclick = () => this.toggleNotes();
+    $("#show-keys").onclick = () => $("#keys").showModal();
+    $("#fill").onclick = () => this.toggleFullScreen();
+    $("#bar").onpointerdown = document.onfullscreenchange = low.onchange = () => this.wake();
+    $("#bar").onclick = (event) => {
+      if (event.detail) event.target.closest("button, input")?.blur(); // or Space would press it again
+      this.stage.refresh();
+    };
+    for (const dialog of $$("dialog")) dialog.onclick = () => dialog.close();
+  }
+
+  /** A mouse points by hovering and goes on by clicking. A finger points by tapping and goes on by swiping. */
+  listenToStage() {
+    const { stage, route, camera } = this;
+    const isFinger = (event) => event.pointerType === "touch";
+    camera.addEventListener("swipe", ({ detail }) => route.turn(detail));
+    camera.addEventListener("tap", ({ detail }) => {
+      if (isFinger(detail)) stage.pointing.point(detail) || this.wake();
+      else if (camera.zoom === 1) route.turn(1);
+    });
+    $("#words").onpointerdown = (event) => {
+      if (isFinger(event)) camera.press(event);
+    };
+    $("main").onpointermove = (event) => {
+      if (isFinger(event)) return;
+      this.wake();
+      if ($("#stage").contains(event.target) && !event.buttons && !stage.change) stage.pointing.point(event);
+    };
+    $("#stage").onpointerleave = (event) => {
+      if (!isFinger(event)) stage.pointing.focus(null);
+    };
+    calm.onchange = () => this.clock.seek(this.clock.at);
+    stage.addEventListener("view", () => this.describe());
+    stage.addEventListener("frame", () => this.showTime());
   }
 
   describe() {
-    const { view, index } = this.stage;
+    const { view, index, views } = this.stage;
     const { title = "", description = "", words = [], notes = "", slide } = view;
-    $("#stage").setAttribute("aria-label", description || title);
     this.say([["h1", title], ...words]);
+    $("#stage").setAttribute("aria-label", description || title);
     $("#notes").textContent = notes;
-    $("#count").textContent = `${slide} / ${this.slides.length}`;
-    $("#count").setAttribute("aria-label", `Slide ${slide} of ${this.slides.length}. All slides`);
+    $("#count").textContent = `${slide} / ${this.route.slides.length}`;
+    $("#count").setAttribute("aria-label", `Slide ${slide} of ${this.route.slides.length}. All slides`);
     $("#back").disabled = index === 0;
-    $("#next").disabled = index === this.views.length - 1;
+    $("#next").disabled = index === views.length - 1;
     $("#scenario").value = view.scenario?.[0];
     $("#transport").classList.toggle("idle", !this.clock.record.run_s);
-    for (const button of $("#shows").children) button.setAttribute("aria-pressed", button.value === view.show);
-    for (const link of document.querySelectorAll("#contents a")) link.setAttribute("aria-current", +link.dataset.number === slide);
-    this.writeAddress(view);
+    for (const button of $$("#shows button")) button.setAttribute("aria-pressed", button.value === view.show);
+    for (const link of $$("#contents a")) link.setAttribute("aria-current", +link.dataset.number === slide);
   }
 
   /** What is already there stays, so that a screen reader announces only what a click has added. */
   say(words) {
-    const had = [...$("#words").children];
-    const lines = words.map(([tag, text]) => had.find((line) => line.textContent === text) ?? html(tag, text));
+    const had = $$("#words > *");
+    const isLine = (line, tag, text) => line.localName === tag && line.textContent === text;
+    const lines = words.map(([tag, text]) => had.find((line) => isLine(line, tag, text)) ?? html(tag, text));
     for (const line of had) if (!lines.includes(line)) line.remove();
     for (const [place, line] of lines.entries()) {
-      if (!had.includes(line)) $("#words").insertBefore(line, $("#words").children[place] ?? null);
+      const there = $("#words").children[place] ?? null;
+      if (line !== there) $("#words").insertBefore(line, there);
     }
   }
 
   showTime() {
     const { at, isPlaying } = this.clock;
-    const [whole, unit] = this.stage.view.duration?.split(" ") ?? [];
-    const now = whole && (at * whole.replaceAll(",", "")).toFixed(whole.split(".")[1]?.length ?? 0);
-    const [label, time] = [isPlaying ? "Pause" : "Play", whole ? `${now.padStart(whole.length, "\u2007")} / ${whole} ${unit}` : ""];
+    const label = isPlaying ? "Pause" : "Play";
+    const time = timeText(at, this.stage.view.duration);
     $("#time").value = at;
     $("#time").style.setProperty("--played", `${100 * at}%`);
     $("#fit").disabled = this.camera.zoom === 1;
     if ($("#clock").textContent !== time) $("#clock").textContent = time;
     if (!isPlaying) $("#time").setAttribute("aria-valuetext", time || `${Math.round(100 * at)} %`);
-    if ($("#play").title !== label) $("#play").setAttribute("aria-label", ($("#play").title = label));
+    if ($("#play").title !== label) for (const name of ["title", "aria-label"]) $("#play").setAttribute(name, label);
   }
 
-  list() {
+  listSlides() {
     $("#contents").showModal();
     $("#contents [aria-current=true]").focus();
   }
@@ -219,4 +146,12 @@ class Controls {
     clearTimeout(this.resting);
     this.resting = setTimeout(() => classList.add("resting"), REST_AFTER_MS);
   }
+}
+
+/** As "1.20 / 4.08 ms", always equally wide. A slide has no `duration`, since it may be hiding its result. */
+function timeText(at, duration) {
+  if (!duration) return "";
+  const [whole] = duration.split(" ");
+  const now = (at * whole.replaceAll(",", "")).toFixed(whole.split(".")[1]?.length ?? 0);
+  return `${now.padStart(whole.length, "\u2007")} / ${duration}`;
 }

@@ -54,7 +54,7 @@ function* movesBetween(from, to) {
     const between = first !== last && !/^(id|data-|clip-|font-w)/.test(name) && interpolation(first, last);
     if (between) yield (share) => from.setAttribute(name, between(share));
   }
-  const kindOf = (element) => `${element.tagName} ${element.dataset.name ?? (element.tagName === "text" && element.textContent)}`;
+  const kindOf = (each) => (each.tagName === "text" ? `"${each.textContent}` : `${each.tagName} ${each.dataset.name}`);
   const partners = remembering(() => []);
   for (const child of [...to.children].reverse()) partners(kindOf(child)).push(child);
   for (const child of from.children) {
@@ -70,7 +70,8 @@ function interpolation(first, last) {
   }
   const [from, to] = [first, last].map((text) => text.split(NUMBER).map((piece, n) => (n % 2 ? +piece : piece)));
   if (from.length !== to.length || first.startsWith("url")) return null;
-  return (share) => from.map((piece, n) => (n % 2 ? Math.round(100 * lerp(piece, to[n], share)) / 100 : piece)).join("");
+  return (share) =>
+    from.map((piece, n) => (n % 2 ? Math.round(100 * lerp(piece, to[n], share)) / 100 : piece)).join("");
 }
 
 class Dots {

@@ -4,10 +4,16 @@ try {
   const store = await Store.read($("#recording").textContent);
   for (const { family, weight, data } of store.fonts) {
     const font = new FontFace(family, bytesOf(data), { weight });
-    await font.load().then(() => document.fonts.add(font), () => {}); // if it is refused, another stands in
+    await font.load().then(
+      () => document.fonts.add(font),
+      () => {},
+    ); // if it is refused, another stands in
   }
   $("main").hidden = false;
-  new Controls(new Stage(store));
+  const stage = new Stage(store);
+  const route = new Route(stage);
+  new Keys(stage, route, new Controls(stage, route));
+  route.start();
 } catch (error) {
   $("main").hidden = true;
   $("#failure").hidden = false;

@@ -1,7 +1,17 @@
 // Pointing at a device or a link veils the rest, and gives the words that export/html/targets.py has kept for it.
 
 const REACH_PX = { mouse: 4, finger: 12 };
-const AROUND = [[0, 0], [0, 0.5], [0.5, 0], [0, -0.5], [-0.5, 0], [0.7, 0.7], [-0.7, 0.7], [0.7, -0.7], [-0.7, -0.7]];
+const AROUND = [
+  [0, 0],
+  [0, 0.5],
+  [0.5, 0],
+  [0, -0.5],
+  [-0.5, 0],
+  [0.7, 0.7],
+  [-0.7, 0.7],
+  [0.7, -0.7],
+  [-0.7, -0.7],
+];
 const LEAST_WIDTH = 4; // at which a link is hit, in the page's units
 const HAIRLINE = 2.5; // a thinner link is traced over, or it would be lost among its neighbours
 const TIP_GAP_PX = 16;

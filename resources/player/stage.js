@@ -29,6 +29,7 @@ class Stage extends EventTarget {
     const way = index - this.index;
     this.index = index;
     const record = store.parts[this.view.sheet];
+    // Between neighbours in a talk, the later one says what its click does.
     const click = Math.abs(way) === 1 && this.view.slide ? (way > 0 ? this.view : before) : null;
     this.fromAt = [clock.at, clock.isStill];
     this.runsOn = click?.pace === "runs_on" && clock.record.run_s > 0 && record.run_s > 0 && !clock.isStill;

@@ -1,6 +1,7 @@
 // Reads back what export/html/store.py has kept. The player's files are joined into one module, this one first.
 
 const $ = (selector) => document.querySelector(selector);
+const $$ = (selector) => [...document.querySelectorAll(selector)];
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 const lerp = (from, to, share) => from + (to - from) * share;
 const bytesOf = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
@@ -17,11 +18,15 @@ function setBox(rect, box) {
 }
 
 /** Words go into the page only through here, so they stay words. */
-const html = (tag, text, properties = {}) => Object.assign(document.createElement(tag), properties, { textContent: text });
+const html = (tag, text, properties = {}) =>
+  Object.assign(document.createElement(tag), properties, { textContent: text });
 
 /** The index of the last of some rising `starts` that `at` has reached, and how far it has come towards the next. */
 function locate(starts, at) {
-  const index = Math.max(starts.findLastIndex((start) => start <= at), 0);
+  const index = Math.max(
+    starts.findLastIndex((start) => start <= at),
+    0,
+  );
   const length = starts[index + 1] - starts[index];
   return [index, length > 0 ? clamp((at - starts[index]) / length, 0, 1) : 0];
 }
@@ -52,7 +57,9 @@ class Store {
   }
 
   text(part) {
-    return this.columns(part)[0].map((piece) => this.pieces[piece]).join("");
+    return this.columns(part)[0]
+      .map((piece) => this.pieces[piece])
+      .join("");
   }
 
   /** The markup is the SVG writer's, which has escaped every word in it. */

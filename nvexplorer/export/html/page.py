@@ -25,7 +25,7 @@ from nvexplorer.support.bundled import RESOURCES
 from nvexplorer.support.progress import report
 
 _PLAYER = RESOURCES / "player"
-_SCRIPTS = ("store", "layers", "sheet", "camera", "pointing", "clock", "change", "stage", "controls", "main")
+_SCRIPTS = "store layers sheet camera pointing clock change stage route controls keys main"
 _COLOURS = ("background", "panel", "raised", "edge", "text", "dim", "accent")
 
 
@@ -35,7 +35,7 @@ def write_page(subjects: Sequence[Subject], path: Path, options: ExportOptions) 
     report("Compressing", 1.0)
     title = next((view for view in views if view.is_first), views[0]).title or "Talk"
     theme = style_for(options.theme).theme  # with the font that stands in for one that is not installed
-    script = "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
+    script = "\n".join(_read(f"{name}.js") for name in _SCRIPTS.split())
     style, template = _colours(theme) + _read("player.css"), _read("page.html")
     words = msgspec.json.encode(views).decode()
     fonts = fonts_for(theme, [*store.pieces, words, template, script])

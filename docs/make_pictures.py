@@ -124,7 +124,7 @@ def gpu_table() -> list[str]:
         "that the driver reports, or the marketed size where no reading is known. Sizes are decimal, and TFLOPS dense.",
         "Select a GPU in the window for each figure's source; some are recalled and not confirmed, and say so.",
         "",
-        "| Id | GPU | Links | Marketed | Driver reports | TFLOPS, 16-bit | FP8 | FP4 |",
+        "| Id | GPU | Links | Marketed | Driver-reported | TFLOPS, 16-bit | FP8 | FP4 |",
         "|---|---|---|--:|--:|--:|--:|--:|",
     ]
     for name, gpu in catalog().of_kind(Kind.GPU).items():

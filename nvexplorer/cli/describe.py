@@ -48,7 +48,9 @@ def run(args: argparse.Namespace) -> int:
     print_table((), [("Fabric", fabric), *card])
     if topology.links:
         print()
-        print_table(("Links", "Type", "Between", "Each way, a link", "Faulty", ""), _wiring(topology), right={0, 3, 4})
+        print_table(
+            ("Links", "Type", "Between", "Per link, each way", "Faulty", ""), _wiring(topology), right={0, 3, 4}
+        )
     if nccl := document.measurements.nccl:
         print()
         print_heading("What NCCL reports")

@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
         print_json(_as_answer(before_s, failures))
     else:
         print_heading(f"Single failures, the worst first. With none, the traffic takes {format_time(before_s)}.")
-        print_table(("--fail", "What fails", "Alike", "Time", "Slowdown"), map(_as_row, failures), {2, 3, 4})
+        print_table(("--fail", "What fails", "Count", "Time", "Slowdown"), map(_as_row, failures), {2, 3, 4})
     return 0
 
 

@@ -46,7 +46,7 @@ def add_picture_options(parser: argparse.ArgumentParser, group: argparse._Argume
         type=float,
         help=f"the length of a loop or a click (default: {LOOP_S:g}, or what it needs)",
     )
-    add("--fps", type=int, help="frames a second (default: 20 for GIF, 30 for MP4)")
+    add("--fps", type=int, help="frames per second (default: 20 for GIF, 30 for MP4)")
 
 
 def picture_options(args: argparse.Namespace, brand: Brand | None = None) -> ExportOptions:

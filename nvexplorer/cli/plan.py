@@ -268,7 +268,7 @@ def _print(
 
     print_heading(f"{document.title}: {wording.title(plan)}")
     print()
-    against = [("Against healthy", wording.change(plan, healthy_s))] if healthy_s else []
+    against = [("Compared with healthy", wording.change(plan, healthy_s))] if healthy_s else []
     print_table((), [*wording.step_rows(plan), *against])
     print_list("Warnings", wording.warnings(plan))
     section(wording.verdict(plan))
@@ -276,7 +276,7 @@ def _print(
     section("Machine")
     print_table((), wording.machine_rows(plan.topology))
     if plan.calls:
-        section("Traffic, sent one way by a GPU")
+        section("Traffic sent per GPU, one way")
         print_table(wording.TRAFFIC_HEADERS, wording.traffic_rows(plan), right={1, 2, 3, 5, 6})
     section("TP efficiency")
     bars = [

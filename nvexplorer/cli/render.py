@@ -44,7 +44,7 @@ def add_parser(subparsers: Subparsers) -> None:
     add_traffic_options(parser)
     add = parser.add_argument_group("diagram").add_argument
     add("--view", type=_view_name, choices=list(map(str, View)), help="default: the one that suits the machine")
-    add("--open", metavar="GROUP", help="draw a rack, tray, node or device out of the physical view, as tray13")
+    add("--open", metavar="GROUP", help="pull a rack, tray, node or device out of the physical view, as tray13")
     add("--turn", type=float, default=0.0, metavar="DEGREES", help="see the physical view from further to the right")
     add("--tilt", type=float, default=0.0, metavar="DEGREES", help="see the physical view from further above")
     add("--layer", action="append", default=[], choices=list(map(str, Layer)), help="show this layer too")
@@ -186,7 +186,7 @@ def _check_physical(args: argparse.Namespace, topology: Topology) -> View:
         raise InputError("--turn runs from -180 to 180 degrees, and --tilt from -90 to 90.")
     if args.open and not way_to(topology, args.open):
         names = [name for name in (*topology.group_by_id, *topology.gpus) if way_to(topology, name)[-1:] == (name,)]
-        raise InputError(f"There is nothing called {args.open!r} to draw out. This machine has {listed(names, 4)}.")
+        raise InputError(f"There is nothing called {args.open!r} to pull out. This machine has {listed(names, 4)}.")
     return View.PHYSICAL
 
 

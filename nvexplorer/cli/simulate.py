@@ -148,7 +148,7 @@ def _print_results(outcomes: Sequence[Outcome]) -> None:
             job = [job_name(outcome.traffic, index), _summary(result)]
             rows.append([*job, *row, format_time(result.start_s), f"{result.slowdown:.2f}×"] if several else row)
     if several:
-        print_table(["Job", "What", *headers, "Start", "Slowdown"], rows, {2, 5, 6, 7, 8, 9})
+        print_table(["Job", "Traffic", *headers, "Start", "Slowdown"], rows, {2, 5, 6, 7, 8, 9})
     else:
         print_table(headers, rows, {0, 3, 4, 5})
 
@@ -159,6 +159,8 @@ def _print_results(outcomes: Sequence[Outcome]) -> None:
         print_list("In detail", result.why_detail)
         print_list("Formula", result.formula.splitlines())
         others = result.runners_up[:_RUNNERS_UP_SHOWN]
-        print_list("Runners-up", [f"{o.algorithm.label}, {o.protocol.label}: {format_time(o.time_s)}" for o in others])
-    print_list("Trust", list(dict.fromkeys(result.trust.sentence for _, result in labelled if result.trust)))
+        print_list(
+            "Other algorithms", [f"{o.algorithm.label}, {o.protocol.label}: {format_time(o.time_s)}" for o in others]
+        )
+    print_list("Accuracy", list(dict.fromkeys(result.trust.sentence for _, result in labelled if result.trust)))
     print_list("Caveats", list(dict.fromkeys(caveat for _, result in labelled for caveat in result.caveats)))

@@ -35,7 +35,7 @@ _FIELDS = {
     "seed": ("N", "all-to-all: the seed of that spread"),
     "hot-gpu": ("GPU", "all-to-all: a GPU that receives more than the rest"),
     "hot-factor": ("N", "all-to-all: how many even shares it receives (default: 4)"),
-    "matrix": ("FILE", "all-to-all: a table of sizes, a row a sender"),
+    "matrix": ("FILE", "all-to-all: a table of sizes, one row per sender"),
     "name": ("TEXT", "what to call the job"),
     "start": ("TIME", "when the job starts: 2ms, 500us"),
 }

@@ -31,7 +31,7 @@ class Trust:
     def sentence(self) -> str:
         unchecked = "" if self.applies else "No run like this one was measured, so it may be further off. "
         return (
-            f"{unchecked}On sites left out of the fit, half of {self.series} measured series ({self.kind}) were "
+            f"{unchecked}On held-out sites, half of {self.series} measured series ({self.kind}) were "
             f"predicted within {self.median * 100:.0f} %, and nine in ten within {self.p90 * 100:.0f} %."
         )
 

@@ -52,7 +52,7 @@ class Format(StrEnum):
         can_outline_text=True, can_be_animated=True,
     )
     PDF = "pdf", Abilities(
-        "PDF", "Vectors for papers and print, a page a slide", "pdf:write_pdf",
+        "PDF", "Vectors for papers and print, one page per slide", "pdf:write_pdf",
         pages=("page", "vectors and text"), can_be_transparent=True, can_be_cropped=True,
     )
     GIF = "gif", Abilities(

@@ -117,7 +117,7 @@ class ExportOptions:
             raise InputError(f"{name} cannot start from a template. Use {able}.")
         if self.length_s is not None:
             _check_range("A length", self.length_s, *LENGTH_RANGE_S, "seconds")
-        _check_range("A rate", self.frames_per_s, 1, abilities.most_fps, "frames a second")
+        _check_range("A rate", self.frames_per_s, 1, abilities.most_fps, "frames per second")
 
     def _check_size(self) -> None:
         name, abilities = self.format.label, self.format.abilities

@@ -123,7 +123,7 @@ READERS: tuple[DocumentReader | WiringReader | MeasurementReader | ListingReader
         r"\bNV\d{1,2}\.? +(?:NV\d|X\b)", f"This matrix has no GPU0, GPU1, ... labels; was it typed by hand? {_MATRIX}"
     ),
     _look_alike(
-        r"NVIDIA-SMI has failed|Failed to initialize NVML", f"nvidia-smi failed there: mend the driver. {_MATRIX}"
+        r"NVIDIA-SMI has failed|Failed to initialize NVML", f"nvidia-smi failed there: repair the driver. {_MATRIX}"
     ),
     _look_alike(r"NVIDIA-SMI|GPU \d+: ", f"This names GPUs but not how they are linked. {_MATRIX}"),
     _look_alike(r"NCCL INFO", f"This NCCL debug log ends before it names any rank or ring. {_DUMP}"),

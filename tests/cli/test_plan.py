@@ -34,7 +34,7 @@ def test_a_fault_is_shown_against_the_healthy_machine(ask, capsys):
     healthy, faulty = (ask(f"dgx-h100 {EXAMPLE} --top 0 {fault}") for fault in ("", "--fail nvswitch0"))
     assert faulty["step_us"] > faulty["healthy_step_us"] == healthy["step_us"]
     main(["plan", "dgx-h100", "--tp", "8", "--top", "0", "--fail", "nvswitch0"])
-    assert re.search(r"Against healthy +\+\d.* %, from \d+ ms", capsys.readouterr().out)
+    assert re.search(r"Compared with healthy +\+\d.* %, from \d+ ms", capsys.readouterr().out)
 
 
 def test_the_flags_of_training_make_the_layout_and_bind_the_search(ask):
@@ -71,7 +71,7 @@ def test_dp_is_what_the_expert_groups_need(ask):
 def test_the_table_reads(capsys):
     assert main(["plan", *shlex.split("dgx-h100 --nodes 2 --tp 16 --algorithm ring")]) == 0
     text = capsys.readouterr().out
-    for words in ("Compute, estimated", "18.8 GiB a GPU", "TP 16 leaves the NVLink domain", "Fits: ", "Best layouts"):
+    for words in ("Estimated compute", "18.8 GiB per GPU", "TP 16 leaves the NVLink domain", "Fits: ", "Best layouts"):
         assert words in text
 
 

@@ -73,7 +73,7 @@ def test_one_gpu_copies_from_its_host(results):
 def test_the_readable_form(capsys):
     assert main(["simulate", "dgx1-v100", "--ideal", "--steps", "--links"]) == 0
     printed = capsys.readouterr().out
-    for words in ("Ring × 6", "150 GB/s", "Why", "Formula", "Runners-up", "all-gather", "gpu0  gpu3"):
+    for words in ("Ring × 6", "150 GB/s", "Why", "Formula", "Other algorithms", "all-gather", "gpu0  gpu3"):
         assert words in printed
 
 

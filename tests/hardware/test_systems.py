@@ -113,7 +113,7 @@ def test_both_of_rubins_quoted_rates_are_shown(system):
 
 def test_memory_is_shown_as_marketed_and_as_the_driver_reports_it():
     rows = fact_rows(load_system("hgx-h200").topology, (Fact.DOMAIN_MEMORY, Fact.DRIVER_MEMORY))
-    assert rows == [("Domain memory", "1.13 TB"), ("Driver reports", "1.21 TB")]  # 8 × 141 GB, and 8 × 143,771 MiB
+    assert rows == [("Domain memory", "1.13 TB"), ("Driver-reported", "1.21 TB")]  # 8 × 141 GB, and 8 × 143,771 MiB
     for part in catalog().parts.values():
         assert 0.99 * part.nominal_memory_bytes <= part.memory_bytes <= 2**30 / 1e9 * part.nominal_memory_bytes + 1
 

@@ -100,10 +100,10 @@ def test_a_selected_link_lists_the_jobs_that_use_it(open_window):
     window.context.workspace.select(Selection(("gpu0", "gpu1")))
     press(window, "Ctrl+R")
     click_link(window, "gpu0", "gpu1")
-    assert "USED BY, BOTH WAYS" in shown_text(window.inspector)
+    assert "TRAFFIC, BOTH WAYS" in shown_text(window.inspector)
     assert "2 GiB" in shown_text(window.inspector)  # two ranks each send half of 1 GiB, twice
     click_link(window, "gpu4", "gpu5")
-    assert "USED BY, BOTH WAYS" not in shown_text(window.inspector)
+    assert "TRAFFIC, BOTH WAYS" not in shown_text(window.inspector)
 
 
 def test_a_hidden_result_is_given_away_by_neither_a_tip_nor_the_next_system(open_window, qtbot):

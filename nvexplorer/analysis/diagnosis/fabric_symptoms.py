@@ -178,7 +178,7 @@ def _no_fabric_at_all(document: Document, ports: Mapping[str, _GpuPorts]) -> Ite
         assert board
         machines = ((faulty, gpus), (board.topology, board.topology.gpus[: len(gpus)]))
         rates = (bus_bandwidth(machine, Collective.ALL_REDUCE, ranks) for machine, ranks in machines)
-        return FaultCost(f"Against the {board.system.name}, an all-reduce", *rates)
+        return FaultCost(f"Compared with the {board.system.name}, an all-reduce", *rates)
 
     is_amd = topology.link_types[first.link_type].family is Family.XGMI
     text = (

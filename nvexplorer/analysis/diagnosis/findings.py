@@ -45,7 +45,7 @@ def diagnose(document: Document) -> tuple[Finding, ...]:
     healthy = without(topology, symptoms) if symptoms else topology
     findings = []
     for index, symptom in enumerate(symptoms):
-        report("Pricing faults", index / len(symptoms))
+        report("Timing the faults", index / len(symptoms))
         cost = _cost(topology, symptom, symptoms, healthy) if index < MAX_PRICED_FINDINGS else None
         if cost and cost.is_negligible and index >= len(broken):  # a narrow slot or a far NIC may be by design
             continue

@@ -164,7 +164,7 @@ def _far_from_nics(topology: Topology, uplinks: Uplinks) -> Iterator[Symptom]:
 def _against_nearer(far: str, near: str) -> MeasureCost:
     def measure(faulty: Topology, _: Topology) -> FaultCost:
         names = (faulty.device(gpu).name for gpu in (near, far))
-        traffic = "Against {}, a copy from {} to a second such node".format(*names)
+        traffic = "Compared with {}, a copy from {} to a second such node".format(*names)
         return FaultCost(traffic, _rate_to_second_node(faulty, far), _rate_to_second_node(faulty, near))
 
     return measure

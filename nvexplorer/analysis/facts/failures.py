@@ -52,7 +52,7 @@ def ranked_failures(topology: Topology, traffic: Traffic) -> tuple[Failure, ...]
     if len(kinds) > MAX_KINDS:
         raise InputError(
             f"This machine and its traffic have {len(kinds):,} kinds of failure; the limit is {MAX_KINDS}. "
-            "Restore its faults, or choose an even collective on all GPUs."
+            "Repair its faults, or choose an even collective on all GPUs."
         )
     for failure in kinds:
         report("Trying failures", len(failures) / len(kinds))

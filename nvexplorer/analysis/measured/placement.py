@@ -187,7 +187,7 @@ def _with_nics(
         refitted = place_run(run, node, network)
     except InputError:
         return placement
-    return replace(refitted, name=f"{refitted.name} with {count} × {refitted.port[1] * 8 / 1e9:.0f}G a host")
+    return replace(refitted, name=f"{refitted.name} with {count} × {refitted.port[1] * 8 / 1e9:.0f}G per host")
 
 
 @lru_cache(maxsize=8)

@@ -44,9 +44,9 @@ def remarks_on(fit: Fit, needs_a_cause: bool) -> tuple[str, ...]:
         and placement.crosses_nodes
         and fit.pace is Pace.NORMAL
     ):
-        remarks.append(f"The log lists only {counted(run.conditions.nics, 'NIC')} a host. More would raise the rate.")
+        remarks.append(f"The log lists only {counted(run.conditions.nics, 'NIC')} per host. More would raise the rate.")
     if placement.copies > 1 and placement.crosses_nodes and placement.nics:
-        remarks.append(f"The prediction is for a network of {_nics(fit)} a host.")
+        remarks.append(f"The prediction is for a network of {_nics(fit)} per host.")
     if not fit.is_large and fit.pace is Pace.NORMAL:
         remarks.append("Latency sets the time at these sizes, so they say little about the links. Try -e 1G.")
     return tuple(filter(None, (*remarks, *fit.results[-1].caveats)))

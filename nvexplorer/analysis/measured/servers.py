@@ -36,7 +36,7 @@ def usual_servers(model: str, gpus: int) -> tuple[Server, ...]:
     if gpus > 1 and sockets == 1:
         servers.append(Server(f"{name} with two sockets", _server(model, gpus, 2)))
     if gpus > 2:
-        servers.append(Server(f"{name} with a PCIe switch a pair", _server(model, gpus, 2, 2)))
+        servers.append(Server(f"{name} with a PCIe switch per pair", _server(model, gpus, 2, 2)))
     ports = scale_up_ports(part, link_types)[1]
     if gpus > 1 and takes_bridge(part):
         servers.append(Server(f"{name} with bridged pairs", _server(model, gpus, sockets, linked=2)))

@@ -135,7 +135,7 @@ def _experts(config: ConfigValues, layers: int) -> Experts | None:
     )
     return Experts(
         count=count,
-        active=config.needed("count of experts a token", "num_experts_per_tok", most=count),
+        active=config.needed("count of experts per token", "num_experts_per_tok", most=count),
         ffn=width,
         layers=layers,
         shared_ffn=config.optional("shared_expert_intermediate_size") or shared * width,

@@ -143,7 +143,7 @@ class _Search:
         assert self._leanest  # one GPU is always a layout
         layout, needed, roofs = self._leanest.layout, sum(self._leanest.memory), self._leanest.roofs
         return (
-            f"No layout fits: the leanest ({layout.label}) needs {format_memory(needed)} a GPU, and there is "
+            f"No layout fits: the leanest ({layout.label}) needs {format_memory(needed)} per GPU, and there is "
             f"{format_memory(roofs.memory_bytes)}. Add GPUs, or lower the precision, batch or tokens."
         )
 

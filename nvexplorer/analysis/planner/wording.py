@@ -25,7 +25,7 @@ from nvexplorer.support.units import (
     listed,
 )
 
-SENT_HEADERS = ("Sent a layer", "Sent a step")
+SENT_HEADERS = ("Sent per layer", "Sent per step")
 TRAFFIC_HEADERS = ("Collective", "Groups", "Size", "A call", "Algorithm", *SENT_HEADERS)
 LAYOUT_HEADERS = ("Layout", "GPUs", "Step", "Tokens/s", "Memory", "")
 COMPUTE, BUBBLE = "Compute", "Bubble"
@@ -72,7 +72,7 @@ def memory_parts(plan: ModelPlan) -> dict[str, float]:
 
 def verdict(plan: ModelPlan) -> str:
     shard = plan.shard
-    used = f"{memory(sum(shard.memory))} of {format_memory(shard.roofs.memory_bytes)} a GPU"
+    used = f"{memory(sum(shard.memory))} of {format_memory(shard.roofs.memory_bytes)} per GPU"
     return f"{'Fits' if shard.fits else 'Does not fit'}: {used}"
 
 
@@ -86,11 +86,10 @@ def machine_line(topology: Topology) -> str:
     figures = facts(topology)
     if figures.domain_gpus > 1:
         rate = format_rate(min(figures.rate(gpu, SCALE_UP) for gpu in figures.gpus_in_domain))
-        line = (
-            f"Domain of {figures.domain_gpus} GPUs, {format_memory(figures.domain_memory_bytes)}; {rate} a GPU each way"
-        )
+        pooled = format_memory(figures.domain_memory_bytes)
+        line = f"Domain of {figures.domain_gpus} GPUs, {pooled}; {rate} per GPU each way"
     else:
-        line = f"No NVLink domain; {format_rate(gpu_bytes_per_s(topology))} a GPU to its host, each way"
+        line = f"No NVLink domain; {format_rate(gpu_bytes_per_s(topology))} per GPU to its host, each way"
     coherent_bytes = figures.coherent_cpu_memory_bytes
     return line + (f"\n{format_memory(coherent_bytes)} more of coherent CPU memory" if coherent_bytes else "")
 
@@ -119,8 +118,8 @@ def step_rows(plan: ModelPlan) -> list[tuple[str, str]]:
         f", {format_time(exposed_s)} of it exposed" if any(overlap_of(shard, axis) for axis in step.exposed_s) else ""
     )
     rows = [
-        ("Step, estimated", f"{format_time(step.time_s)}; {format_number(plan.tokens_per_s)} tokens/s"),
-        ("Compute, estimated", format_time(step.compute_s)),
+        ("Estimated step time", f"{format_time(step.time_s)}; {format_number(plan.tokens_per_s)} tokens/s"),
+        ("Estimated compute", format_time(step.compute_s)),
         ("Communication", format_time(plan.communication_s) + exposed if plan.calls else "none"),
         (
             "Pipeline bubble",
@@ -131,9 +130,9 @@ def step_rows(plan: ModelPlan) -> list[tuple[str, str]]:
         ("Activation", format_size(shard.activation_bytes)),
     ]
     if likely := likely_range(plan):
-        rows.insert(1, ("Likely range", f"{likely}, by software"))
+        rows.insert(1, ("Likely range", f"{likely}, depending on software"))
     if plan.layout.tp > 1:
-        rows.append(("TP sends", f"{format_size(plan.tp_sent_bytes_per_gpu)} a GPU in a forward pass"))
+        rows.append(("TP sends", f"{format_size(plan.tp_sent_bytes_per_gpu)} per GPU in a forward pass"))
     return rows
 
 
@@ -158,7 +157,7 @@ def traffic_line(plan: ModelPlan) -> str:
     a_layer = sum(map(plan.sent_a_layer_bytes, plan.calls))
     if not a_step:
         return "Nothing passes between GPUs"
-    return f"A GPU sends {f'{format_size(a_layer)} a layer, ' if a_layer else ''}{format_size(a_step)} a step"
+    return f"A GPU sends {f'{format_size(a_layer)} per layer, ' if a_layer else ''}{format_size(a_step)} per step"
 
 
 def layout_row(plan: ModelPlan) -> tuple[str, ...]:

@@ -21,13 +21,13 @@ _TITLES = {
     ChartKind.TIME: "{job} time by message size",
     ChartKind.LINK_LOAD: "Link load over time",
     ChartKind.BUSIEST_LINKS: "The busiest links",
-    ChartKind.GENERATIONS: "What each generation bought",
+    ChartKind.GENERATIONS: "Bandwidth by generation",
     ChartKind.LADDER: "The bandwidth ladder",
-    ChartKind.LINK_TYPES: "Types of link",
+    ChartKind.LINK_TYPES: "Link types",
     ChartKind.TP_EFFICIENCY: "How far tensor parallelism scales",
     ChartKind.FAILURES: "Which single failure hurts most?",
     ChartKind.MATERIALS: "Bill of materials",
-    ChartKind.VARIANTS: "Designs by workloads",
+    ChartKind.VARIANTS: "Variants by workload",
 }
 _MATRIX_TITLES = {
     MatrixMetric.BANDWIDTH: "Bandwidth between GPUs",

@@ -45,7 +45,7 @@ def failures_table(document: Document, title: str) -> TableChart:
         subtitle=f"{document.title} · {before}",
         columns=[
             Column("What fails"),
-            Column("Alike", "count"),
+            Column("Count", "count"),
             Column("Time", "s"),
             Column("Slowdown", "ratio", bars=True),
             Column("As --fail"),

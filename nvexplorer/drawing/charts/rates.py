@@ -117,7 +117,7 @@ def link_types_table(document: Document, choice: ChartChoice, title: str) -> Tab
             Column("Link"),
             Column(ways(choice.both_ways).capitalize(), "bytes/s"),
             *map(Column, ("Source", "Reach", "Coherent", "Year")),
-            Column("Here", "links"),
+            Column("In this machine", "links"),
             Column("Signalling"),
         ],
         cells=cells,

@@ -98,7 +98,7 @@ def captions(topology: Topology, levels: Sequence[LinkStrokes], style: Style, la
     left_out = labels.left_out
     for sort in commonest:
         is_guess = topology.link_types[sort.type].rate_is_assumed
-        rate = format_rate(sort.bytes_per_s(topology)) + " a link," * (sort.links == 1 and sort.type in parallel)
+        rate = format_rate(sort.bytes_per_s(topology)) + " per link," * (sort.links == 1 and sort.type in parallel)
         rate += " each way" + ", assumed" * is_guess
         lines = (sort.name(topology), rate, *["inferred"] * (sort.inferred and not is_guess))
         if (sort.links > 1 or is_guess or sort.inferred or len(sorts) > 1) and lines not in said:

@@ -120,7 +120,7 @@ def width_keys(diagrams: Sequence[Diagram], size: float, style: Style) -> list[K
         return diagrams[0].weight * float(width_px(bytes_per_s))
 
     keys: list[Key] = []
-    each = " a link," * all(sort.links == 1 for sort, _ in sorts)
+    each = " per link," * all(sort.links == 1 for sort, _ in sorts)
     words = f"{min(named)[0]}, {format_rate(min(named)[1])}{each} each way" if len(named) == 1 else ""
     fitting = sorted({rate for _, rate in named if widths(rate) <= _WIDEST_SWATCH_EMS * size})
     if fitting and words:

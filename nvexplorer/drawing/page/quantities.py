@@ -145,7 +145,7 @@ QUANTITIES = {
     "steps": Quantity("Steps of the algorithm", lambda it: sum(phase.steps for phase in it.result.phases), _whole),
     "phase_steps": Quantity("Steps of its first phase", lambda it: it.result.phases[0].steps, _whole),
     "slowdown": Quantity(
-        "The worst job against running alone", lambda it: max(result.slowdown for result in it.outcome.results), times
+        "The worst job's slowdown", lambda it: max(result.slowdown for result in it.outcome.results), times
     ),
     "hot_factor": Quantity("The hot GPU's share", lambda it: it.result.job.hot_factor, times),
     "tp_at_edge": Quantity(
@@ -155,7 +155,7 @@ QUANTITIES = {
         "TP efficiency past the edge", lambda it: it.tp_efficiency(past_the_edge=True), format_percent
     ),
     "step_time": Quantity("The plan's step", lambda it: it.plan.step.time_s, format_time),
-    "tokens_per_s": Quantity("The plan's tokens a second", lambda it: it.plan.tokens_per_s, _whole),
+    "tokens_per_s": Quantity("The plan's tokens per second", lambda it: it.plan.tokens_per_s, _whole),
     "waiting": Quantity(
         "The share of a step that waits on links",
         lambda it: sum(it.plan.step.exposed_s.values()) / it.plan.step.time_s,

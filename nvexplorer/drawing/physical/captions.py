@@ -62,7 +62,7 @@ def of_spine(topology: Topology, wires: Mapping[Bundle, Wire], from_behind: bool
     return [
         Callout(
             "The spine" + ", from behind" * from_behind,
-            (title, f"{format_rate(rate)} a link, each way"),
+            (title, f"{format_rate(rate)} per link, each way"),
             Material.COPPER,
             middles(wires[b] for b in bundles),
         )
@@ -73,7 +73,7 @@ def of_spine(topology: Topology, wires: Mapping[Bundle, Wire], from_behind: bool
 def of_links(topology: Topology, wires: Mapping[Bundle, Wire]) -> list[Callout]:
     """One for each type of link."""
     return [
-        Callout(title, (f"{format_rate(rate)} a link, each way",), Material.METAL, middles(wires[b] for b in bundles))
+        Callout(title, (f"{format_rate(rate)} per link, each way",), Material.METAL, middles(wires[b] for b in bundles))
         for title, rate, bundles in _by_type(topology, wires)
     ]
 

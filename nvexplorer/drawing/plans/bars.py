@@ -36,7 +36,7 @@ _DETAILS = {
 def time_chart(plan: ModelPlan) -> BarChart:
     likely = f" Likely {wording.likely_range(plan)}." if plan.step_range_s else ""
     details = {axis.value: f"waits, {_where(inside)}" for axis, inside in axes_of(plan).items()}
-    subtitle = f"{format_time(plan.step.time_s)} a step, estimated.{likely}"
+    subtitle = f"{format_time(plan.step.time_s)} per step, estimated.{likely}"
     return _of_parts(subtitle, Axis("Time (s)", format_time), wording.time_parts(plan), details)
 
 

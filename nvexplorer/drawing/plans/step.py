@@ -82,7 +82,7 @@ class StepPicture(Shareable):
             return Heading(self.title, subtitle, "Side by side", _misfits(self.steps))
         healthy = self.steps[0].healthy
         figures = [(format_time(healthy.step.time_s), "when healthy")] if healthy else []
-        figures.append((format_time(plan.step.time_s), "a step, estimated"))
+        figures.append((format_time(plan.step.time_s), "per step, estimated"))
         return Heading(self.title, subtitle, machine.title, [*words.warnings(machine), *_misfits(self.steps)], figures)
 
     def at(self, moment: float) -> "StepPicture":
@@ -178,7 +178,7 @@ class StepPicture(Shareable):
             shapes += [timeline.row_shapes(step, track, style)]
             shapes += timeline.row_labels(step, track, room.left, room.right, style, em)
             name = style.elided(machine.title, em, room.width / 4, BOLD)
-            label = f"{name}: {format_time(step.plan.step.time_s)} a step" if count > 1 else "Time →"
+            label = f"{name}: {format_time(step.plan.step.time_s)} per step" if count > 1 else "Time →"
             first = style.text(label, room.left, y, em, *(("", BOLD) if count > 1 else (theme.dim, 400)))
             last = style.text(_WAITS, room.right, y, em, theme.dim, anchor=Anchor.END)
             shapes += [first, last, *_cut(step, track, (first.box.right + em, last.box.left - em), y, style, em)]

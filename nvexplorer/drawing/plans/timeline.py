@@ -19,10 +19,10 @@ _HATCH_PX = 10.0
 _THINNEST_PX = 1.5  # so that a brief send can be found, unless a row has hundreds
 _LATER_CHUNK = 0.62  # of the first chunk's colour, for every second one
 _TRAFFIC = {
-    Parallelism.TP: "TP sums",
+    Parallelism.TP: "TP all-reduce",
     Parallelism.CP: "CP keys",
     Parallelism.EP: "EP tokens",
-    Parallelism.PP: "PP hand-over",
+    Parallelism.PP: "PP send",
     Parallelism.DP: "DP gradients",
 }
 

@@ -94,13 +94,13 @@ def _pace(planned: PlannedJob) -> str:
         return f"{limit.name} {sets}, at {rate}{shared}"
     kinds = {resources.kinds[end] for end in resources.topology.ends[limit.links[0]].tolist()}
     if family in NETWORK and Kind.NIC in kinds:
-        return f"the network sets the pace, at {rate} a NIC{_against_the_fabric(planned)}"
+        return f"the network sets the pace, at {rate} per NIC{_against_the_fabric(planned)}"
     if family in SCALE_UP and Kind.GPU in kinds and (Kind.SWITCH in kinds or not shared):
         gpu_rate = resources.topology.bytes_per_s(resources.topology.devices[limit.gpus[0]].id, SCALE_UP)
         return f"{family.label} sets the pace: each GPU has {format_rate(gpu_rate)} each way"
     if family in NETWORK or kinds == {Kind.SWITCH}:
         return f"the uplinks between switches set the pace, at {rate} each{shared}"
-    return f"{_host_links(planned, family)} the pace, at {rate} a link{shared}"
+    return f"{_host_links(planned, family)} the pace, at {rate} per link{shared}"
 
 
 def _leaves_the_fabric(planned: PlannedJob) -> bool:
@@ -117,7 +117,7 @@ def _host_links(planned: PlannedJob, family: Family) -> str:
 
 def _against_the_fabric(planned: PlannedJob) -> str:
     rate = planned.plan.profile.gpu_bytes_per_s
-    return f", against {format_rate(rate)} a GPU inside a node" if rate else ""
+    return f", against {format_rate(rate)} per GPU inside a node" if rate else ""
 
 
 def _gpu_limit(planned: PlannedJob) -> str:

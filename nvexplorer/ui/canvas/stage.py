@@ -45,7 +45,7 @@ class CanvasArea(QWidget):
             for layer in Layer
         }
         self.simple = button(
-            "Simple", display.toggle_detail, "chip", "Draw parallel links and like switches as one", True
+            "Simple", display.toggle_detail, "chip", "Merge parallel links, and identical switches", True
         )
         self.following = button("", lambda: display.set(followed_gpu=None), "chip", "Show all traffic again", True)
         self.colouring = with_role(Choice("Colour links", lambda pick: display.set(colouring=pick)), "chip")
@@ -81,7 +81,7 @@ class CanvasArea(QWidget):
     def _choose_view(self, view: View) -> None:
         self._context.display.set(view=view)
         if view is View.PHYSICAL and not self._context.display.look.opened and not any(self._context.display.look.turn):
-            self.toast.say("Drag to turn the machine. Double-click a part to draw it out.")
+            self.toast.say("Drag to turn the machine. Double-click a part to pull it out.")
         self._show()
 
     def _toggle_layer(self, layer: Layer) -> None:

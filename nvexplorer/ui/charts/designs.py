@@ -47,7 +47,7 @@ class FailuresTab(_KeyedTab):
     def pick(self, key: str, name: str) -> None:
         workspace = self.context.workspace
         if workspace.edit("Fail", lambda document: with_topology(document, apply_failure(document.topology, key))):
-            workspace.announced.emit(f"Failed {name}. Undo mends it.")
+            workspace.announced.emit(f"Failed {name}. Undo repairs it.")
 
 
 class MaterialsTab(_KeyedTab):
@@ -56,7 +56,7 @@ class MaterialsTab(_KeyedTab):
 
     def pick(self, key: str, name: str) -> None:
         quote = self.context.workspace.document.quotes.get(key, Quote())
-        price, watts = _field("Price of one", quote.price), _field("Watts of one", quote.watts)
+        price, watts = _field("Unit price", quote.price), _field("Unit power, W", quote.watts)
 
         def change(document: Document) -> Document:
             return variants.set_quote(document, key, Quote(_number(price.text()), _number(watts.text())))
@@ -68,7 +68,7 @@ class MaterialsTab(_KeyedTab):
 class VariantsTab(_KeyedTab):
     def __init__(self, context: Context) -> None:
         super().__init__(context, ChartKind.VARIANTS, "Table of variants")
-        keep = button("Keep this design…", partial(keep_variant, self, context), "chip", "Keep a copy to compare with")
+        keep = button("Keep as a variant…", partial(keep_variant, self, context), "chip", "Keep a copy to compare with")
         workload, menu = button("Add workload", lambda: None, "chip", "Add a scenario, and so a column"), QMenu(self)
         for collective in _WORKLOADS:
             menu.addAction(collective.label, partial(self._add_workload, collective))

@@ -78,7 +78,7 @@ class LadderTab(ChartTab):
     """Starts from the selected GPU, or else the first."""
 
     def __init__(self, context: Context) -> None:
-        self.plot = BarPlot(context, "Ladder of bandwidths")
+        self.plot = BarPlot(context, "Bandwidth ladder")
         super().__init__(context, ChartChoice(ChartKind.LADDER), self.plot)
         self._whose = label(role="dim", size_px=12)
         self.add_switch("both_ways", WAYS)

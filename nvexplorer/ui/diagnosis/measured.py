@@ -38,8 +38,8 @@ class MeasuredTab(QWidget):
         self._asked: object = None
         self._worker = Worker(self)
         self.runs = Choice("Run", log.choose, "The runs in the log, each with its peak bus bandwidth", compact=True)
-        self.others = Choice("Beside", self._compare, "An earlier run, to show beside this one", compact=True)
-        self.machines = Choice("Judged against", log.set_ran_here, "The machine that the run was measured on", True)
+        self.others = Choice("Compare with", self._compare, "An earlier run, to show beside this one", compact=True)
+        self.machines = Choice("Measured on", log.set_ran_here, "The machine that the run was measured on", True)
         self.plot, self._words = LinePlot(context, "Measured and predicted bus bandwidth"), Refilled()
         self._progress = QProgressBar(maximum=100, textVisible=False)
         self.sharing = Sharing(context, lambda: self.plot.chart if self.verdict else None)

@@ -68,7 +68,7 @@ class ExportForm(QWidget):
         self._theme = Choice("Theme", self._settle).offer(self._themes, start.theme)
         self._length = number_field("Length", start.length_s or 0, self._settle, 0, LENGTH_RANGE_S[1], 1, " s")
         self._length.setSpecialValueText("Auto length")
-        self._fps = number_field("Frames a second", start.frames_per_s, self._settle, 1, 60, suffix=" fps", step=5)
+        self._fps = number_field("Frames per second", start.frames_per_s, self._settle, 1, 60, suffix=" fps", step=5)
 
         def switch(text: str, checked: bool, tip: str = "") -> QCheckBox:
             return check_box(text, checked, self._settle, tip)
@@ -117,7 +117,7 @@ class ExportForm(QWidget):
             *zip(("Size", "", "", "Theme"), self._design, strict=True),
             ("Show", framed(row(self._title, self._legend, self._traffic, None, gap=16, margins=(0, 4, 0, 2)))),
             ("", self._transparent),
-            ("Lies on", self._lies_on),
+            ("Page behind", self._lies_on),
             *(("", box) for box in (self._cropped, self._embed, self._notes, self._outlines, self._animated)),
             *(("", box) for box in (self._joined, self._click_pages, self._click_files)),
             ("Loop", self._loop),

@@ -44,7 +44,7 @@ class ClusterPanel(QWidget):
             compact=True,
         )
         self._nic = Choice("NIC", lambda nic: self._set("nic", nic, switch=None), compact=True)
-        self._nics = Choice("NICs a host", partial(self._set, "nics"), "To add one, drop it in a node", compact=True)
+        self._nics = Choice("NICs per host", partial(self._set, "nics"), "To add one, drop it in a node", compact=True)
         self._switch = Choice("Switch", partial(self._set, "switch"), compact=True)
         self._scopes = {
             every: button(text, partial(self._set_scope, every), "chip", tip, checkable=True)
@@ -122,7 +122,7 @@ class ClusterPanel(QWidget):
         unreduced = design.unreduced
         cabled, link_type, _ = cabling(unreduced)
         most = max(len(set(cabled).intersection(host)) for host in unreduced.hosts)
-        counts = {None: f"All {most} a host"} | {count: f"{count} a host" for count in range(most - 1, 0, -1)}
+        counts = {None: f"All {most} per host"} | {count: f"{count} per host" for count in range(most - 1, 0, -1)}
         self._nics.offer(counts, None if settings.nics == most else settings.nics)
         switches = switch_choices(unreduced, link_type)
         labels = {

@@ -98,7 +98,7 @@ class Inspector(Refilled):
             ("Path type", route.kind),
             ("Hops", counted(route.hops, "link")),
             ("Bandwidth", f"{format_rate(route.bytes_per_s)} each way"),
-            ("Latency, modelled", format_time(route.latency_s)),
+            ("Modelled latency", format_time(route.latency_s)),
         ]
         return [title, label(route.description, wraps=True), table(rows), 8]
 
@@ -197,11 +197,11 @@ class Inspector(Refilled):
                 number_field("Link count", first.count, set_count, 1, MAX_PARALLEL_LINKS),
             ),
             (
-                "Each way, a link",
+                "Rate per link",
                 number_field("Link rate", rate, set_rate, 0.001, 1e6, 4, " GB/s"),
             ),
             ("Working", f"{working:,} of {sum(link.count for link in links):,}"),
-            ("In all", f"{format_rate(topology.capacity_bytes_per_s[indices].sum())} each way"),
+            ("Total", f"{format_rate(topology.capacity_bytes_per_s[indices].sum())} each way"),
         ]
         rows += (
             [self._end(indices[0], title, end) for title, end in (("From", first.a), ("To", first.b))]
@@ -224,7 +224,7 @@ class Inspector(Refilled):
         jobs = playback.jobs if playback else []
         sizes = ((name, round(timeline.total_bytes.reshape(-1, 2)[indices].sum())) for name, timeline in jobs)
         rows = [(name[:20], format_size(size_bytes)) for name, size_bytes in sizes if size_bytes]
-        return [6, heading("Used by, both ways"), table(rows)] if rows else []
+        return [6, heading("Traffic, both ways"), table(rows)] if rows else []
 
     def _end(self, index: int, title: str, end: str) -> tuple[str, QWidget]:
         topology = self._workspace.document.topology

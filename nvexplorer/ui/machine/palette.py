@@ -86,7 +86,7 @@ class Palette(QWidget):
         body = _ICON.grown(-2, -3)
         icons = {kind: _icon(outline(kind, body, theme.devices[kind], theme)) for kind in KIND_NAMES}
         entries = {key: (icons[part.kind], part.name) for key, part in parts.items()}
-        self._add_section("One of each", {key: entries[key] for key in _COMMON})  # or only GPUs would be in sight
+        self._add_section("Common parts", {key: entries[key] for key in _COMMON})  # or only GPUs would be in sight
         self._first_searched = self.parts.count()
         for kind, title in KIND_NAMES.items():
             self._add_section(title, {key: entries[key] for key, part in parts.items() if part.kind is kind})

@@ -28,7 +28,7 @@ def part_figures(part: Part, link_types: Mapping[str, LinkType]) -> list[LayoutI
     figures: dict[str, Rows] = {
         "ports": [("" if index else "Ports", text) for index, text in enumerate(ports)],
         "memory": [("Memory", memory)] if part.memory_bytes else [],
-        "driver_memory": [("Driver reports", reported)] if part.marketed_memory_bytes else [],
+        "driver_memory": [("Driver-reported", reported)] if part.marketed_memory_bytes else [],
         "memory_rate": [("Memory bandwidth", format_rate(part.memory_bytes_per_s))] if part.memory_bytes_per_s else [],
         "flops": [(f"{name}, dense", f"{format_number(rate / 1e12)} TFLOPS") for name, rate in flops.items() if rate],
         "power": [("Power limit", f"{format_number(part.watts)} W")] if part.watts else [],

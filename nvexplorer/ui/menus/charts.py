@@ -28,7 +28,7 @@ _TABS = (
 _DESIGN_TABS = (
     ("chart_failures", "Failures", "Which Single Failure Hurts Most?", "designs", "FailuresTab"),
     ("chart_materials", "Materials", "Bill of Materials", "designs", "MaterialsTab"),
-    ("chart_variants", "Variants", "Variants of the Design", "designs", "VariantsTab"),
+    ("chart_variants", "Variants", "Design Variants", "designs", "VariantsTab"),
 )
 _SIZE_TAB = _TABS[0][1]
 # Each command's id and text, and the method of `Sharing` that it calls.

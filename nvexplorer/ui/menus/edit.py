@@ -66,7 +66,7 @@ class EditCommands:
         select("select_alike", "Select All of This Kind", self._select_alike, enabled=lambda: workspace.selection)
         select("next_device", "Next Device", partial(self._step, 1, False), "]")
         select("previous_device", "Previous Device", partial(self._step, -1, False), "[")
-        select("next_device_too", "Next Device Too", partial(self._step, 1, True), "}")
+        select("next_device_too", "Add the Next Device", partial(self._step, 1, True), "}")
         select(
             "select_links",
             "Links of the Selection",

@@ -42,7 +42,7 @@ def add_machine_commands(commands: Commands, canvas: Canvas) -> None:
     )
     add(
         "link_two",
-        "Link the Two",
+        "Link Two Devices",
         lambda: wire(
             "Link", lambda d, _: edits.connect(d, workspace.selected_devices[0], workspace.selected_devices[1])
         ),
@@ -56,7 +56,7 @@ def add_machine_commands(commands: Commands, canvas: Canvas) -> None:
     add("hypercube", "Hypercube", partial(wire, "Hypercube", edits.hypercube), enabled=at_least(4))
     add(
         "connect_to_switches",
-        "Connect Each to Each Switch",
+        "Connect to Switches",
         partial(wire, "Connect to switches", edits.connect_to_switches),
         "Ctrl+Shift+K",
         enabled=at_least(2),
@@ -139,7 +139,7 @@ def _add_fault_commands(commands: Commands, canvas: Canvas) -> None:
         show_form(canvas, "Degrade", [*rows, ("To", share)], "Degrade", accept)
 
     add("fail_link", "Fail One Link", partial(fail_links, "Fail link", 1), "X", enabled=working)
-    add("fail_links", "Fail All These Links", partial(fail_links, "Fail links", None), enabled=lambda: working() > 1)
+    add("fail_links", "Fail All Parallel Links", partial(fail_links, "Fail links", None), enabled=lambda: working() > 1)
     add("degrade", "Degrade…", degrade, enabled=working)
     add(
         "fail_device",
@@ -156,15 +156,15 @@ def _add_fault_commands(commands: Commands, canvas: Canvas) -> None:
     )
     add(
         "restore",
-        "Restore",
-        on_devices("Restore", lambda d, names: edits.restore(d, names, workspace.selection.links)),
+        "Repair",
+        on_devices("Repair", lambda d, names: edits.restore(d, names, workspace.selection.links)),
         "R",
         enabled=is_faulty,
     )
     add(
         "restore_everything",
-        "Restore Everything",
-        lambda: workspace.edit("Restore everything", edits.restore_all),
+        "Repair Everything",
+        lambda: workspace.edit("Repair everything", edits.restore_all),
         "Shift+R",
         enabled=lambda: has_faults(workspace.document.topology),
     )

@@ -28,7 +28,7 @@ def _add_physical_commands(commands: Commands, canvas: Canvas) -> None:
     def is_physical() -> bool:
         return display.scene.view is View.PHYSICAL
 
-    add("draw_out", "Draw Out the Selection", lambda: turning.draw_out(display, chosen()), "O", enabled=chosen)
+    add("draw_out", "Pull Out the Selection", lambda: turning.draw_out(display, chosen()), "O", enabled=chosen)
     add(
         "put_back",
         "Put It Back",

@@ -46,9 +46,9 @@ from nvexplorer.ui.kit.widgets import (
 _USUAL_TP = 8
 _ROW_PX = 28
 _RECOMPUTE_LABELS = {
-    Recompute.NOTHING: "Keep all",
-    Recompute.ATTENTION: "Redo attention",
-    Recompute.LAYERS: "Redo layers",
+    Recompute.NOTHING: "Nothing",
+    Recompute.ATTENTION: "Attention only",
+    Recompute.LAYERS: "Whole layers",
 }
 
 
@@ -95,7 +95,9 @@ class Controls(QWidget):
             "VP", partial(self.set_degree, "vp"), 1, MAX_GPUS, "VP ", tip="Chunks of layers on each GPU of a pipeline"
         )
         self._recompute = self._choice(
-            "Recompute", lambda what: self._change_layout(recompute=what), "What the backward pass works out again"
+            "Recompute",
+            lambda what: self._change_layout(recompute=what),
+            "The activations that the backward pass recomputes",
         )
         self._fsdp = self._choice(
             "Sharding", lambda fsdp: self._change_layout(fsdp=fsdp), "Whether each replica holds all of its weights"
@@ -243,7 +245,7 @@ class Controls(QWidget):
         self._precision.offer({precision: precision.upper() for precision in Precision}, workload.precision)
         self._tp.offer({tp: f"TP {tp}" for tp in model.tp_degrees}, degrees.tp)
         self._ep.offer({ep: f"EP {ep}" for ep in model.ep_degrees}, degrees.ep)
-        self._fsdp.offer({False: "Whole weights", True: "FSDP"}, degrees.fsdp)
+        self._fsdp.offer({False: "Unsharded", True: "FSDP"}, degrees.fsdp)
         self._recompute.offer(_RECOMPUTE_LABELS, degrees.recompute)
         numbers = {self._pp: degrees.pp, self._dp: degrees.dp, self._cp: degrees.cp, self._vp: degrees.vp}
         for field, value in {self._count: quick.gpus, **numbers}.items():

@@ -31,7 +31,7 @@ class Baseline(NamedTuple):
 def summary(plan: ModelPlan, style: Style, baseline: Baseline | None) -> list[LayoutItem]:
     shard, likely = plan.shard, wording.likely_range(plan)
     figures = (
-        (format_time(plan.step.time_s), "a step, estimated"),
+        (format_time(plan.step.time_s), "per step, estimated"),
         (format_number(plan.tokens_per_s), "tokens/s"),
         (format_percent(plan.tp_efficiency), "TP efficiency"),
     )
@@ -41,7 +41,7 @@ def summary(plan: ModelPlan, style: Style, baseline: Baseline | None) -> list[La
     facts = wording.traffic_line(plan), wording.machine_line(plan.topology)
     return [
         row(tiles[0], None, tiles[1], None, tiles[2]),
-        *([label(f"Likely {likely}, by software", "dim", size_px=12)] if likely else []),
+        *([label(f"Likely {likely}, depending on software", "dim", size_px=12)] if likely else []),
         *_change(plan, baseline),
         StackedBar(style, wording.time_parts(plan), format_time),
         column(
@@ -59,14 +59,14 @@ def _change(plan: ModelPlan, baseline: Baseline | None) -> list[LayoutItem]:
         return []
     ratio = plan.step.time_s / baseline.step_s
     role = "dim" if not format_change(ratio) else "fault" if ratio > 1 else "accent"
-    return [label(f"Against {baseline.name}: {wording.change(plan, baseline.step_s)}", role, 600, 12, wraps=True)]
+    return [label(f"Compared with {baseline.name}: {wording.change(plan, baseline.step_s)}", role, 600, 12, wraps=True)]
 
 
 def details(plan: ModelPlan, machine_assumptions: tuple[str, ...]) -> list[LayoutItem]:
     items: list[LayoutItem] = [table(wording.step_rows(plan))]
     for (name, *cells), call in zip(wording.traffic_rows(plan), plan.calls.values(), strict=True):
         rows = [
-            (header, f"{cell} a GPU, one way" if header in wording.SENT_HEADERS else cell)
+            (header, f"{cell} per GPU, one way" if header in wording.SENT_HEADERS else cell)
             for header, cell in zip(wording.TRAFFIC_HEADERS[1:], cells, strict=True)
             if cell
         ]

@@ -110,7 +110,7 @@ class Watch(QWidget):
     def _slow_nic(self, nic: str | None) -> None:
         self._nics.setCurrentIndex(0)
         if nic == _REPAIR:
-            self._edit("Restore everything", edits.restore_all)
+            self._edit("Repair everything", edits.restore_all)
         elif nic:
             self._edit("Slow a NIC", partial(slowed, devices=[nic]))
 

@@ -248,7 +248,7 @@ class Presentation(QObject):
 
     def _help_card(self) -> QWidget:
         rows = [(" or ".join(key.keys[:2]), key.meaning) for key in self._keys]
-        rows += [("Click", "Fail a link or a device"), ("Right-click", "Mend it"), ("Drag or Shift+arrows", "Pan")]
+        rows += [("Click", "Fail a link or a device"), ("Right-click", "Repair it"), ("Drag or Shift+arrows", "Pan")]
         lines = table([])
         for index, (keys, meaning) in enumerate(rows):
             half, line = divmod(index, (len(rows) + 1) // 2)

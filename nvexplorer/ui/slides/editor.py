@@ -104,7 +104,7 @@ class SlideEditor(QWidget):
         insert("insert_diagram", "Diagram", lambda: elements.insert(playing_on(self._canvas)))
         insert("insert_race", "Race…", partial(self._fetch, "compare"))
         insert("insert_image", "Image…", elements.insert_image)
-        chart("insert_own_chart", "Your Own Figures", self._insert_plot)
+        chart("insert_own_chart", "Your Own Data", self._insert_plot)
         chart("insert_plan", "From the Planner…", partial(self._fetch, "plan_model"))
         commands.separate("talk/insert/chart")
         for kind, text in CHART_NAMES.items():

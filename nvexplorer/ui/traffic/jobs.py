@@ -262,7 +262,7 @@ class JobsPanel(Refilled):
                     ),
                 )
             )
-        return [*rows, ("Matrix", button("Load…", self._load_matrix, tip="A table of sizes, a row a sender"))]
+        return [*rows, ("Matrix", button("Load…", self._load_matrix, tip="A table of sizes, one row per sender"))]
 
     def _load_matrix(self) -> None:
         name, _ = QFileDialog.getOpenFileName(

@@ -108,7 +108,7 @@ class ResultPanel(Refilled):
             others = [
                 (_method(other.algorithm, other.protocol), format_time(other.time_s)) for other in result.runners_up
             ]
-            folds.append(fold("Runners-up", self._opened, table(others)))
+            folds.append(fold("Other algorithms", self._opened, table(others)))
         return [*items, column(*folds, gap=3)]
 
     def _why(self, result: JobResult) -> HighlightCard:
@@ -152,13 +152,13 @@ class ResultPanel(Refilled):
             slowed = result.slowdown > NOTICEABLE_SLOWDOWN
             slowdown = label(f"{result.slowdown:.2f} ×", "warning" if slowed else "dim")
             rows.append(row(pick, None, label(format_time(result.time_s)), slowdown))
-        return [4, heading("Jobs, against running alone"), column(*rows, gap=1)]
+        return [4, heading("Slowdown of each job"), column(*rows, gap=1)]
 
 
 def _trust(result: JobResult) -> list[LayoutItem]:
     if not result.trust:
         return []
-    line = label(f"Predictions like this are {result.trust.label}", "dim", size_px=12, wraps=True)
+    line = label(f"Such predictions are {result.trust.label}", "dim", size_px=12, wraps=True)
     line.setToolTip(result.trust.sentence)
     return [line]
 

@@ -6,7 +6,7 @@ from nvexplorer.hardware.catalog import assemble
 from nvexplorer.hardware.faults import apply_failure
 from nvexplorer.hardware.topology import Device, Topology
 
-# Fabric, NVLinks and GB/s a GPU, GPUs in the domain, hops, and the bisection as links × GB/s.
+# Fabric, NVLinks and GB/s per GPU, GPUs in the domain, hops, and the bisection as links × GB/s.
 EXPECTED = {
     "dgx1-p100": ("mesh", 4, 80, 8, 1, 4 * 20),
     "dgx1-v100": ("mesh", 6, 150, 8, 1, 6 * 25),
@@ -42,7 +42,7 @@ def test_figures_follow_from_the_wiring(system):
 
 def test_the_card_of_a_rack():
     card = dict(fact_rows(topology("gb200-nvl72")))
-    assert card["Bandwidth a GPU"] == "900 GB/s each way"
+    assert card["Bandwidth per GPU"] == "900 GB/s each way"
     assert card[""] == "1,800 GB/s both ways"
     assert card["Domain aggregate"] == "64.8 TB/s each way"
     assert card["Domain memory"] == "13.4 TB"  # 72 × 186 GB

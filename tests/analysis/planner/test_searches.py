@@ -84,7 +84,7 @@ def test_training_keeps_tp_inside_the_domain():
 def test_the_ranking_says_what_it_lacks(monkeypatch):
     assert rank_layouts(load("dgx1-p100"), RINGS) == (
         [],
-        "No layout fits: the leanest (TP 8) needs 17.9 GB a GPU, and there is 17.2 GB. "
+        "No layout fits: the leanest (TP 8) needs 17.9 GB per GPU, and there is 17.2 GB. "
         "Add GPUs, or lower the precision, batch or tokens.",
     )
     assert "left out" in rank_layouts(load("dgx-a100"), Workload(LLAMA, algorithm=Algorithm.NVLS)).note

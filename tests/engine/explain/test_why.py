@@ -76,7 +76,7 @@ def test_a_fault_that_does_not_matter_is_not_blamed():
     copy = ideal(system("dgx1-p100", "gpu0:gpu1"), Collective.COPY, ranks=gpus(0, 2))
     assert copy.why == "The NVLink 1 link from GPU 0 to GPU 2 sets the pace, at 20 GB/s."
     elsewhere = ideal(system("dgx-h100", "nic27", nodes=4), algorithm=Algorithm.RING, ranks=gpus(*range(16)))
-    assert elsewhere.why == "The network sets the pace, at 50 GB/s a NIC, against 450 GB/s a GPU inside a node."
+    assert elsewhere.why == "The network sets the pace, at 50 GB/s per NIC, against 450 GB/s per GPU inside a node."
 
 
 @pytest.mark.parametrize(

@@ -36,10 +36,10 @@ def test_a_price_is_typed_and_a_bad_one_is_kept_to_mend(open_window):
     tab = opened(window, "chart_materials")
     click_row(window, tab, 0)
     form = tab.findChild(QDialog)
-    QTest.keyClicks(control(form, "Price of one"), "25x")
+    QTest.keyClicks(control(form, "Unit price"), "25x")
     QTest.mouseClick(control(form, "Set"), LEFT)
     assert "is not a number" in " ".join(shown_text(form))
-    QTest.keyClick(control(form, "Price of one"), "\b")
+    QTest.keyClick(control(form, "Unit price"), "\b")
     QTest.mouseClick(control(form, "Set"), LEFT)
     settle(window)
     assert "cost ≥ 200" in tab.chart.extent
@@ -48,7 +48,7 @@ def test_a_price_is_typed_and_a_bad_one_is_kept_to_mend(open_window):
 def test_a_variant_outlives_its_machine_and_goes_on_a_slide(open_window):
     window = open_window("dgx-h100")
     workspace, tab = window.context.workspace, opened(window, "chart_variants")
-    QTest.mouseClick(control(tab, "Keep this design…"), LEFT)
+    QTest.mouseClick(control(tab, "Keep as a variant…"), LEFT)
     QTest.mouseClick(control(tab.findChild(QDialog), "Keep"), LEFT)
     workspace.swap_machine("Open", load_system("dgx-a100"))
     control(tab, "Add workload").menu().actions()[-1].trigger()

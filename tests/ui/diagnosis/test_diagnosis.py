@@ -223,7 +223,7 @@ def test_a_log_alone_opens_a_system_with_its_gpu_and_its_tab_goes_with_it(open_w
     assert (window.drawer.current, tabs.count()) == (None, others)
     paste(window, all_reduce(230, gpu="Some New GPU"))
     assert "No verdict" in words(window.drawer.current)
-    choose(control(window, "Judged against"), "on the open machine")
+    choose(control(window, "Measured on"), "on the open machine")
     settle_all(window)
     assert "Normal for this wiring" in words(window.drawer.current)
 

@@ -232,7 +232,7 @@ def test_all_slides_make_one_movie(open_window, tmp_path):
     dialog = opened(open_window(replace(talk(), slides=(Slide.of(title="One"), Slide.of(title="Two")))))
     choose(control(dialog, "What to export"), "All slides")
     push(dialog, "MP4", "One movie of the talk")
-    type_in(dialog, "Frames a second", "1")
+    type_in(dialog, "Frames per second", "1")
     assert "One movie. Each click" in said(dialog)
     push(dialog, "Export…")
     assert [path.name for path in written(tmp_path)] == ["talk.mp4"]

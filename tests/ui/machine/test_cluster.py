@@ -40,7 +40,7 @@ def test_the_picture_follows_the_fields_and_undo_brings_them_back(window):
     assert window.canvas.viewport.encloses(box_of(window, "spine0"))
     pick(window, "Network", "Rail-only")
     assert "spine0" not in topology_of(window).index
-    pick(window, "NICs a host", "2")
+    pick(window, "NICs per host", "2")
     assert topology_of(window).of_kind(Kind.NETWORK_SWITCH) == ("leaf0", "leaf1")
     pick(window, "Node", "DGX A100")
     assert window.context.workspace.document.title == "6 × DGX A100"

@@ -70,7 +70,7 @@ def type_in(window, name, text):
 
 def test_it_opens_on_the_worked_example_and_follows_its_inputs(planner):
     window, panel = planner()
-    assert "Fits: 17.9 GB of 85.5 GB a GPU" in said(panel)
+    assert "Fits: 17.9 GB of 85.5 GB per GPU" in said(panel)
     assert "Likely" in said(panel)
     push(window, "Efficiency and more")
     type_in(window, "Compute efficiency", "60")
@@ -90,7 +90,7 @@ def test_it_follows_the_machine(planner):
     window.context.workspace.edit("Fail", lambda document: edits.fail(document, ["nvswitch0"]))
     rest(window)
     assert panel.plan.value.tp_efficiency < healthy
-    assert "Against the machine before the last edit: +" in said(panel)
+    assert "Compared with the machine before the last edit: +" in said(panel)
     window.context.workspace.undo()
     window.files.open_system("hgx-h100-4")
     rest(window)
@@ -253,7 +253,7 @@ def test_the_choices_of_training_appear_with_it(planner):
     for name in ("PP", "CP", "VP"):
         type_in(window, name, "2")
     pick(window, "Sharding", "FSDP")
-    pick(window, "Recompute", "Redo attention")
+    pick(window, "Recompute", "Attention only")
     assert panel.plan.value.layout == Layout(2, 2, cp=2, vp=2, fsdp=True, recompute=Recompute.ATTENTION)
     pick(window, "Mode", "Prefill")
     assert panel.plan.value.layout == Layout(2, 2, cp=2)

@@ -10,7 +10,7 @@ from tests.ui.driving import LEFT, choose, control, press, settle, shown_text
 def test_the_result_stands_beside_the_canvas(open_window):
     window = open_window()
     press(window, "I")
-    # 1.75 GiB a GPU over four links of 20 GB/s.
+    # 1.75 GiB per GPU over four links of 20 GB/s.
     assert {"23.5 ms", "80 GB/s", "45.7 GB/s"} <= set(shown_text(window.result))
 
 

@@ -52,11 +52,11 @@ def test_why_is_one_line_until_its_detail_is_opened_and_warns_only_of_a_fault(op
 def test_the_error_to_expect_is_shown_and_withdrawn_when_sharp_is_turned_on(open_window):
     window = open_window("h100-superpod")
     before = window.context.simulation.result
-    assert f"Predictions like this are {before.trust.label}" in shown_text(window.result)
+    assert f"Such predictions are {before.trust.label}" in shown_text(window.result)
     window.sidebar.setCurrentIndex(2)
     settle(window)
     box = control(window.jobs, "InfiniBand SHARP")
     QTest.mouseClick(box, LEFT, pos=QPoint(8, box.height() // 2))
     settle(window)
     assert window.context.simulation.result.time_s < 0.8 * before.time_s
-    assert "Predictions like this are not checked against measurements" in shown_text(window.result)
+    assert "Such predictions are not checked against measurements" in shown_text(window.result)

@@ -10,7 +10,7 @@ from nvexplorer.drawing.data.playback import DataPlayback
 from nvexplorer.drawing.diagram.callouts import shows_pinned
 from nvexplorer.drawing.diagram.overlay import Focus, Overlay, Region, RegionKind
 from nvexplorer.drawing.diagram.playback import Playback
-from nvexplorer.drawing.graphics.geometry import Box
+from nvexplorer.drawing.graphics.geometry import Box, Camera
 from nvexplorer.drawing.layout.layers import default_layers, without_idle
 from nvexplorer.drawing.layout.regions import close_up
 from nvexplorer.drawing.layout.scene import Scene
@@ -25,6 +25,7 @@ from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import format_time
 
 _SMALL_FRAME_PX = 900.0
+_LEAST_ZOOM = 1.4  # less would only cut the neighbours in half
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,13 +121,15 @@ def make_picture(look: Look, document: Document, outcome: Outcome | None, marks:
         playback,
         replace(marks or Overlay(), regions=_regions(look, topology), said=said),
         Box.spanning(*look.camera) if look.camera else None,
-        without=_hidden(look, topology),
+        without=_hidden(look, scene),
     )
     return Picture(panel, look)
 
 
-def _hidden(look: Look, topology: Topology) -> Focus | None:
-    devices = _devices_of(look.hidden_parts, topology)
+def _hidden(look: Look, scene: Scene) -> Focus | None:
+    """An algorithm's figure stays whole: a ring that lacked some GPUs would read as a shorter one."""
+    topology = scene.topology
+    devices = set() if isinstance(scene, LogicalScene) else _devices_of(look.hidden_parts, topology)
     names = devices | _groups_within(devices, topology) | set(look.hidden_annotations)
     return Focus(frozenset(names), Focus.on(topology, devices).links) or None
 
@@ -144,6 +147,8 @@ def _zoomed(panel: Panel, names: Sequence[str]) -> Panel:
         return panel
     others = {*topology.index, *topology.group_by_id} - kept.devices - _groups_within(set(kept.devices), topology)
     without = Focus(hidden.devices | others, hidden.links | frozenset(range(len(topology.links))) - kept.links)
+    if Camera.fitting(subject, panel.viewport).scale < _LEAST_ZOOM * replace(panel, subject=None).camera.scale:
+        return replace(panel, without=without)
     return replace(panel, subject=subject, without=without, weight=None)
 
 

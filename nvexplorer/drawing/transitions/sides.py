@@ -17,6 +17,7 @@ from nvexplorer.support.arrays import Floats
 from nvexplorer.support.caching import cached_property
 
 POINTS = 21  # along a wire
+SPACING = (1 - np.cos(np.linspace(0.35, np.pi - 0.35, POINTS)) / np.cos(0.35)) / 2  # closer at the ends, where it bends
 _MOST_WIRES = 150  # of a denser fabric, only a sample is followed
 _WIDEST_BAND_PX = 14.0
 
@@ -160,5 +161,5 @@ def _bands(strokes: LinkStrokes, share: float) -> Iterator[tuple[int, Floats, fl
 
 def _evenly(points: Floats) -> Floats:
     along = lengths_along(points[None])[0]
-    wanted = np.linspace(0, along[-1], POINTS)
+    wanted = SPACING * along[-1]
     return np.column_stack([np.interp(wanted, along, points[:, axis]) for axis in (0, 1)])

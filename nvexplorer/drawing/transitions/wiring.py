@@ -7,12 +7,12 @@ import numpy as np
 from nvexplorer.drawing.graphics.geometry import Box, eased
 from nvexplorer.drawing.graphics.shapes import Polyline
 from nvexplorer.drawing.graphics.theme import mix
-from nvexplorer.drawing.transitions.sides import POINTS, Side, Wire
+from nvexplorer.drawing.transitions.sides import POINTS, SPACING, Side, Wire
 from nvexplorer.support.arrays import Floats
 
 _MOST_FOLDING = 28  # more edges than this would tangle on their way to their routes
 _UNWIRED_BY = 0.88  # a wire between devices that stay lasts until the other side has wires of its own
-_ALONG = np.linspace((1.0, 0.0), (0.0, 1.0), POINTS)
+_ALONG = np.column_stack([1 - SPACING, SPACING])
 
 
 class _Carried:

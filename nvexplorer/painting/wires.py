@@ -13,11 +13,13 @@ from nvexplorer.drawing.graphics.shapes import Polyline
 from nvexplorer.painting.painter import colour, paint
 
 _MOST_WIDE, _MOST_HAIRLINES = 28, 360
+_FAINTEST = 0.04
 
 
 def paint_wires(painter: QPainter, wires: Sequence[Polyline]) -> None:
     """All have the same number of points."""
     wires = [wire for wire in wires if wire.opacity]
+    wires = [wire for wire in wires if wire.opacity > _FAINTEST]
     if len(wires) <= _MOST_WIDE:
         return paint(painter, wires)
     density, most = painter.deviceTransform().m11(), max(_MOST_HAIRLINES // len(wires), 1)

@@ -46,8 +46,8 @@ class Zoom:
                 *far_links,
                 Layer(end.links, self._ends[close].box, eased(nearness / 0.3 - 0.6), shifts[close], clip),
             ], []
-        is_on_top = not _is_sparse(self._ends[far].diagram)
-        if not _is_sparse(end):  # an image ends at its edge, which must not come into view
+        is_on_top = not self._is_redrawn[far]
+        if not self._is_redrawn[close]:  # an image ends at its edge, which must not come into view
             opacity = 1 - far_opacity**3
         elif not is_on_top:
             opacity = eased(nearness / 0.2 - 1)
@@ -59,7 +59,7 @@ class Zoom:
     def _seen(self, index: int, shift: Camera, clip: Box, opacity: float) -> tuple[list[Layer], Layer]:
         """The links and the bodies of one end. A small part of a machine is drawn anew, so it is sharp and whole."""
         end = self._ends[index]
-        if not (opacity and _is_sparse(end.diagram)):
+        if not (opacity and self._is_redrawn[index]):
             bodies = Layer(self._bodies[index], end.box, opacity, shift, clip)
             return [replace(end.links(opacity), shift=shift, clip=clip)], bodies
         now = replace(end.diagram, camera=end.diagram.camera.then(shift), viewport=clip, clipped=False)

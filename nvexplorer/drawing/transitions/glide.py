@@ -14,13 +14,13 @@ from nvexplorer.drawing.transitions.flights import Flights
 from nvexplorer.drawing.transitions.layers import End, Layer
 from nvexplorer.drawing.transitions.sides import Side
 from nvexplorer.drawing.transitions.travellers import Traveller
-from nvexplorer.drawing.transitions.wiring import Wiring
+from nvexplorer.drawing.transitions.wiring import Wiring, lasting
 from nvexplorer.support.caching import cached_property
 
 _GLIDE_S, _FOLD_S = 1.0, 1.8
 _MOST_GLIDING, _MOST_LETTERED = 160, 40
 _LEAST_SHARED, _LEAST_EASE = 0.5, 0.2  # of the GPUs; of the size that devices keep in passing
-_GONE_BY, _SOONEST = 0.7, 0.12  # what only one diagram has is gone this far from it
+_GONE_BY, _SOONEST = 0.7, 0.22  # what only one diagram has is gone this far from it
 _BODY_FADE, _BODY_OPACITY = 0.7, 0.6
 
 
@@ -52,7 +52,7 @@ class Glide:
             for side, away in zip(self._sides, aways, strict=True)
             if isinstance(side.end.diagram, PhysicalDiagram)
         ]
-        over = [layer for index in (0, 1) for layer in self._left_behind(index, aways[index])]
+        over = [replace(self._left_behind[n], opacity=lasting(aways[n], self._gone_by[n])) for n in (0, 1)]
         over += [layer for name, traveller in self._travellers.items() for layer in traveller.at(share, boxes[name])]
         return [*under, Layer(self._backdrops(share)), Layer(self.wires(share), is_wiring=True)], over
 
@@ -83,44 +83,23 @@ class Glide:
         return [outline(kind, box, self._theme.devices[kind], self._theme)]
 
     @cached_property
-    def _gone_by(self) -> list[dict[str, float]]:
-        """For what only one side has: how far from that side it has faded, which is before anything takes its room."""
-        alone = [{name: box for name, box in side.boxes.items() if name not in self._rows} for side in self._sides]
-        gone_by = []
-        for index, boxes in enumerate(alone):
-            first, last = self._flights.touches(np.array(list(boxes.values())).reshape(-1, 4))
-            shared = [any(map(box.overlaps, alone[1 - index].values())) for box in boxes.values()]
-            limits = np.minimum(1 - last if index else first, np.where(shared, 0.5, _GONE_BY)).clip(_SOONEST)
-            tops = np.array([round(box.top) for box in boxes.values()])  # a row fades as one
-            gone_by.append({name: float(limits[tops == top].min()) for name, top in zip(boxes, tops, strict=True)})
-        return gone_by
+    def _alone(self) -> list[dict[str, Box]]:
+        """The boxes that only one side has."""
+        return [{name: box for name, box in side.boxes.items() if name not in self._rows} for side in self._sides]
 
     @cached_property
-    def _alone(self) -> list[list[tuple[float, list[Shape], Box]]]:
-        """The shapes of those boxes, gathered by when they have faded."""
-        sides = []
-        for side, gone_by in zip(self._sides, self._gone_by, strict=True):
-            by_limit: dict[float, list[str]] = {}
-            for name in filter(side.drawn.__contains__, gone_by):
-                by_limit.setdefault(gone_by[name], []).append(name)
-            back = side.end.shift.inverse()
-            sides.append(
-                [
-                    (
-                        limit,
-                        [shape for name in names for shape in side.drawn[name]],
-                        back.box(Box.around(side.boxes[name] for name in names)).grown(12),
-                    )
-                    for limit, names in by_limit.items()
-                ]
-            )
-        return sides
+    def _gone_by(self) -> list[float]:
+        """How far from each side its own boxes have faded, which is before anything takes their room."""
+        old, new = (list(boxes.values()) for boxes in self._alone)
+        latest = 0.5 if any(box.overlaps(other) for box in old for other in new) else _GONE_BY
+        (first, _), (_, last) = (self._flights.touches(np.array(boxes).reshape(-1, 4)) for boxes in (old, new))
+        return [max(float(aways.min(initial=latest)), _SOONEST) for aways in (first, 1 - last)]
 
-    def _left_behind(self, index: int, away: float) -> list[Layer]:
-        end = self._sides[index].end
+    @cached_property
+    def _left_behind(self) -> list[Layer]:
         return [
-            Layer(shapes, box, 1 - eased(away / limit) ** 2, end.shift, end.clip)
-            for limit, shapes, box in self._alone[index]
+            Layer([shape for name in names for shape in side.drawn.get(name, ())], side.end.box, shift=side.end.shift)
+            for side, names in zip(self._sides, self._alone, strict=True)
         ]
 
     def _backdrops(self, share: float) -> list[Shape]:

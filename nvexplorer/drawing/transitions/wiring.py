@@ -11,8 +11,12 @@ from nvexplorer.drawing.transitions.sides import POINTS, SPACING, Side, Wire
 from nvexplorer.support.arrays import Floats
 
 _MOST_FOLDING = 28  # more edges than this would tangle on their way to their routes
-_UNWIRED_BY = 0.88  # a wire between devices that stay lasts until the other side has wires of its own
 _ALONG = np.column_stack([1 - SPACING, SPACING])
+
+
+def lasting(away: float, gone_by: float) -> float:
+    """The opacity of what only one side has, at some distance from that side."""
+    return 1 - eased(away / gone_by) ** 2
 
 
 class _Carried:
@@ -46,7 +50,7 @@ class Wiring:
         self,
         sides: Sequence[Side],
         rows: Mapping[str, int],
-        gone_by: Sequence[Mapping[str, float]],
+        gone_by: Sequence[float],
         folding: int | None,
     ) -> None:
         lead = folding or 0
@@ -65,20 +69,22 @@ class Wiring:
         room = Box.around(side.end.ink for side in sides).grown(8)
         self._both = [_Carried([pair[n] for pair in pairs], sides[n], rows, room) for n in (0, 1)]
         self._alone = [_Carried(alone[n], sides[n], rows, room) for n in (0, 1)]
-        self._gone_by = [
-            [min(gone_by[n].get(wire.stops[end], _UNWIRED_BY) for end in (0, -1)) for wire in alone[n]] for n in (0, 1)
-        ]
-        self._folds = folds
+        self._both_ends_stay = [[{wire.stops[0], wire.stops[-1]} <= rows.keys() for wire in alone[n]] for n in (0, 1)]
+        self._folds, self._gone_by = folds, gone_by
 
     def at(self, share: float, boxes: Floats) -> list[Polyline]:
         """Those that both sides have come last. Each keeps its place in the list, even when it has faded."""
         return [*self._fading(0, share, boxes), *self._fading(1, 1 - share, boxes), *self._morphing(share, boxes)]
 
     def _fading(self, index: int, away: float, boxes: Floats) -> list[Polyline]:
-        """Under folding edges the wiring looks idle, so that they stand out."""
+        """A wire between devices that stay lasts until the other side's own have come into sight.
+
+        Under folding edges the wiring looks idle, so that they stand out.
+        """
         carried, paled = self._alone[index], round(eased(away * 30), 1) * (self._folds and index != self._folding)
-        opacities = {limit: 1 - eased(away / limit) ** 2 for limit in set(self._gone_by[index])}
-        left = [opacities[limit] * (opacities[limit] > 0.04) for limit in self._gone_by[index]]
+        with_its_device = lasting(away, self._gone_by[index])
+        until_relieved = with_its_device if self._folds else eased((1 - away) / self._gone_by[1 - index])
+        left = [until_relieved if stays else with_its_device for stays in self._both_ends_stay[index]]
         return [
             Polyline(points, mix(wire.colour, self._idle, paled), wire.width, opacity=round(wire.opacity * opacity, 2))
             for wire, points, opacity in zip(carried.wires, carried.points(boxes), left, strict=True)

@@ -218,7 +218,7 @@ class Workspace(QObject):
     @property
     def _window(self) -> QWidget | None:
         owner = self.parent()
-        while owner and not isinstance(owner, QWidget):
+        while not isinstance(owner, QWidget | None):
             owner = owner.parent()
         return owner
 

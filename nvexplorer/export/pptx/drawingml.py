@@ -1,7 +1,7 @@
 """The XML of PowerPoint's shapes. It is written here, as python-pptx has no curves, translucency or glue."""
 
-from collections.abc import Iterable, Sequence
-from itertools import compress, count
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, count, pairwise
 from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from nvexplorer.drawing.graphics.geometry import Box, Camera
 from nvexplorer.drawing.graphics.scripts import is_right_to_left
-from nvexplorer.drawing.graphics.shapes import DASH, Anchor, Text
+from nvexplorer.drawing.graphics.shapes import DASH, Anchor, Ramp, Text
 from nvexplorer.export.pptx.scheme import WHOLE, Scheme
 from nvexplorer.export.svg.writer import xml_safe
 from nvexplorer.support.arrays import Floats
@@ -84,6 +84,15 @@ class Pen:
         before = spare * text.anchor.share_before
         box = text.box.grown(0, (LINE_HEIGHT - 1) * text.size / 2).padded(left=before, right=spare - before)
         return self.shape(self.identity(text.text[:60], None), box, f"{RECTANGLE}<a:noFill/>", body, TEXT_BOX)
+
+    def ramp(self, ramp: Ramp, opacity: float) -> Iterator[Drawn]:
+        """A box from each stop to the next, because some programs keep only two stops of a gradient."""
+        for (start, first), (end, last) in pairwise(ramp.stops):
+            box = ramp.box.padded(left=-start * ramp.box.width, right=(end - 1) * ramp.box.width + (end < 1))  # no seam
+            ends = ((0, first), (WHOLE, last))
+            stops = "".join(f'<a:gs pos="{at}">{self.scheme.colour(colour, opacity)}</a:gs>' for at, colour in ends)
+            fill = f'<a:gradFill><a:gsLst>{stops}</a:gsLst><a:lin ang="0" scaled="0"/></a:gradFill>'
+            yield self.shape(self.identity("Scale"), box, RECTANGLE + fill)
 
     def freeform(self, box: Box, figures: Iterable[Figure], closed: bool) -> str:
         """Each closed figure is a path of its own: within one path, two that overlap would cut a hole."""

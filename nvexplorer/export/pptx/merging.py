@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from nvexplorer.drawing.graphics.geometry import Box
+from nvexplorer.drawing.graphics.geometry import Box, right_of, unit
 from nvexplorer.drawing.graphics.shapes import DASH, Curves, Marks, Polyline, Rect, Shape
 from nvexplorer.export.framing import extent
 from nvexplorer.export.pptx.drawingml import Figure
 
 _ARC = 0.448  # of a radius: how far from the corner a cubic's handles lie, to make a quarter circle
+_UNSEEN_PX = 0.1
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 Outlined = Rect | Polyline | Curves | Marks
@@ -53,7 +55,7 @@ def batches(leaves: Iterable[tuple[Shape, float]], merge: bool) -> list[Batch]:
         if (box := extent([shape])) is None:
             continue
         ink = ink_of(shape, opacity) if isinstance(shape, Outlined) else None
-        if batch := merge and ink and _open_to(ink, box, made):
+        if batch := merge and ink and _open_to(ink, shape, box, made):
             batch.shapes.append(shape)
             batch.boxes.append(box)
         else:
@@ -61,13 +63,25 @@ def batches(leaves: Iterable[tuple[Shape, float]], merge: bool) -> list[Batch]:
     return made
 
 
-def _open_to(ink: Ink, box: Box, made: list[Batch]) -> Batch | None:
+def _open_to(ink: Ink, shape: Shape, box: Box, made: list[Batch]) -> Batch | None:
     for batch in reversed(made):
         if batch.ink == ink:
             return batch
-        if any(map(box.overlaps, batch.boxes)):
+        near = compress(batch.shapes, map(box.overlaps, batch.boxes))
+        if not all(_lie_apart(shape, other) for other in near):
             break
     return None
+
+
+def _lie_apart(first: Shape, second: Shape) -> bool:
+    """Whether a line along an edge parts two polygons. Slanted faces have boxes that overlap, though they do not."""
+    if not (isinstance(first, Polyline) and isinstance(second, Polyline)):
+        return False
+    edges = np.concatenate([each.points - np.roll(each.points, 1, axis=0) for each in (first, second)])
+    across = right_of(unit(edges[edges.any(axis=1)])).T
+    one, other = first.points @ across, second.points @ across
+    gaps = np.maximum(one.min(axis=0) - other.max(axis=0), other.min(axis=0) - one.max(axis=0))
+    return bool((gaps > -_UNSEEN_PX).any())
 
 
 def figures_of(shape: Shape) -> Iterator[Figure]:

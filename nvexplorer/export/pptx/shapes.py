@@ -22,7 +22,6 @@ from nvexplorer.drawing.graphics.shapes import (
     Text,
     flattened,
 )
-from nvexplorer.drawing.graphics.theme import channels
 from nvexplorer.export.framing import extent
 from nvexplorer.export.pptx.connectors import Glue
 from nvexplorer.export.pptx.cropping import cropped
@@ -33,7 +32,6 @@ from nvexplorer.painting.images import bitmap_bytes
 _MOST_CONNECTORS, _MOST_POINTED = 200, 48  # among more links, arrowheads in their own colour are lost
 _MOST_LOOSE_DEVICES = 64
 _MERGED_FROM = 40  # fewer shapes stay apart, so that each can be edited
-_BANDS = 36
 _PIXELS_PER_UNIT = 2  # an SVG becomes a bitmap that is sharp at 4K
 
 
@@ -52,7 +50,11 @@ class ShapeWriter:
             return []
         if is_flat and strokes <= _MOST_CONNECTORS and len(devices) <= _MOST_LOOSE_DEVICES:
             frame = self._pen.shape(self._pen.identity("Diagram", description), box, UNSEEN)
-            traffic = flattened(_called("traffic", layers)) if strokes <= _MOST_POINTED else ()
+            traffic = (
+                flattened(_called("traffic", layers))
+                if strokes <= _MOST_POINTED and not _called("buffers", layers)
+                else ()
+            )
             arrows = [marks for marks in traffic if isinstance(marks, Marks) and marks.mark is Mark.ARROW]
             return [frame, *self._glued(layers, Glue(self._pen, devices, arrows))]
         members: list[Drawn] = []
@@ -113,7 +115,7 @@ class ShapeWriter:
                     image.box, relation, image.description or "Picture", image.opacity * batch.opacity
                 )
             case Ramp() as ramp:
-                yield from self._grouped("Scale", "", self._written(_bands(ramp), batch.opacity, merge=True))
+                yield from self._pen.ramp(ramp, batch.opacity)
             case _ if batch.ink:
                 yield from self._outlined(batch.shapes, batch.ink)
 
@@ -172,12 +174,3 @@ def _name(shapes: Sequence[Shape]) -> str:
         case Curves() | Polyline(fill=""):
             return "Line"
     return "Box" if len(shapes) == 1 else "Boxes"
-
-
-def _bands(ramp: Ramp) -> Iterator[Shape]:
-    """A ramp as narrow bands, because some programs keep only two stops of a gradient."""
-    shares, colours = zip(*ramp.stops, strict=True)
-    levels = np.array([channels(colour) for colour in colours]).T
-    for index in range(_BANDS):
-        fill = "#" + "".join(f"{round(np.interp(index / (_BANDS - 1), shares, level)):02x}" for level in levels)
-        yield Rect(ramp.box.padded(left=-ramp.box.width * index / _BANDS), fill=fill)  # overlapping: no seams

@@ -28,7 +28,7 @@ from tests.export.subjects import NOTES, contention, diagram, slides
 ORDERS = {
     "sld": "cSld clrMapOvr transition timing",
     "sp": "nvSpPr spPr txBody",
-    "spPr": "xfrm custGeom prstGeom noFill solidFill ln",
+    "spPr": "xfrm custGeom prstGeom noFill solidFill gradFill ln",
     "ln": "noFill solidFill prstDash custDash round headEnd tailEnd",
     "cNvCxnSpPr": "stCxn endCxn",
     "txBody": "bodyPr lstStyle p",

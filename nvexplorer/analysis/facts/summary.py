@@ -234,8 +234,8 @@ class Fact(Enum):
     GPU_BANDWIDTH = "Bandwidth per GPU"
     BOTH_WAYS = ""  # continues the row before
     ALSO_QUOTED = "Also quoted"
-    AGAINST_MEMORY = "Link-to-memory ratio"
-    AGAINST_PCIE = "Link-to-PCIe ratio"
+    AGAINST_MEMORY = "Link/memory ratio"
+    AGAINST_PCIE = "Link/PCIe ratio"
     DOMAIN = "Domain"
     FARTHEST_PAIR = "Farthest pair"
     AGGREGATE = "Domain aggregate"
@@ -321,7 +321,7 @@ def _domain_rows(figures: Facts) -> list[tuple[Fact, str]]:
         (Fact.DOMAIN, counted(figures.domain_gpus, "GPU") + of_all),
         (
             Fact.FARTHEST_PAIR,
-            f"across {counted(figures.domain_hops, noun)}" if figures.domain_hops else "one direct link",
+            f"via {counted(figures.domain_hops, noun)}" if figures.domain_hops else "one direct link",
         ),
         (Fact.AGGREGATE, f"{format_rate(figures.aggregate_bytes_per_s)} each way"),
         (Fact.BISECTION, f"{format_rate(figures.bisection_bytes_per_s)} each way"),

@@ -1,9 +1,10 @@
-"""Remakes every picture of the README and the manual, and the gallery page, with the product itself."""
+"""Remakes every picture of the README and the manual, and the gallery and glossary pages, with the product itself."""
 
 import io
 import os
 import tempfile
-from itertools import groupby
+import tomllib
+from itertools import groupby, zip_longest
 from pathlib import Path
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -18,11 +19,10 @@ from nvexplorer.document.files.systems import load_system, systems
 from nvexplorer.document.model import Status
 from nvexplorer.document.planning.models import presets
 from nvexplorer.document.planning.workload import Layout, Mode, Workload
-from nvexplorer.drawing.page.words import summary
 from nvexplorer.hardware.catalog import catalog
 from nvexplorer.hardware.faults import link_between
 from nvexplorer.hardware.parts import Kind
-from nvexplorer.support.units import format_memory
+from nvexplorer.support.bundled import RESOURCES
 from nvexplorer.ui.kit.worker import Worker
 from nvexplorer.ui.planner.window import PlannerWindow
 from nvexplorer.ui.state.workspace import Selection
@@ -102,41 +102,30 @@ def gallery() -> None:
     lines = [
         "# The built-in systems",
         "",
-        "All but the TPU cube have hosts too. `nvexplorer describe ID` gives figures, assumptions and sources.",
+        "`nvexplorer describe ID` gives a system's figures, assumptions and sources.",
+        f"[The catalog](../resources/catalog.toml) has {len(catalog().of_kind(Kind.GPU))} GPUs to build others from,",
+        "with a source for each figure; some are recalled and not confirmed, and say so. It gives memory both as",
+        "marketed and as the driver reports it, and the planner uses the latter.",
     ]
     for family, members in groupby(systems(), lambda system: system.about.family):
-        lines += ["", f"## {family}", "", "| | |", "|---|---|"]
+        cells = []
         for system in members:
             render(system.id, system.id, 960)
             status = "" if system.about.status is Status.SHIPPED else f", {system.about.status}"
-            wiring = summary(load_system(system.id).topology)
-            words = f"**{system.name}**, {system.about.year}{status}<br>`{system.id}`<br>{wiring}"
-            lines.append(f'| <img src="pictures/{system.id}.webp" alt="{system.name}" width="480"> | {words} |')
-    (DOCS / "systems.md").write_text("\n".join([*lines, *gpu_table()]) + "\n", "utf-8")
+            words = f"**{system.name}**, {system.about.year}{status}<br>`{system.id}`"
+            cells.append(f"![{system.id}](pictures/{system.id}.webp)<br>{words}")
+        rows = [f"|{left}|{right}|" for left, right in zip_longest(cells[::2], cells[1::2], fillvalue="")]
+        lines += ["", f"## {family}", "", "|||", "|---|---|", *rows]
+    write_page("systems", lines)
 
 
-def gpu_table() -> list[str]:
-    lines = [
-        "",
-        "## GPUs",
-        "",
-        "Any machine can be built from these, and imports know them by name or PCI id. The planner uses the memory",
-        "that the driver reports, or the marketed size where no reading is known. Sizes are decimal, and TFLOPS dense.",
-        "Select a GPU in the window for each figure's source; some are recalled and not confirmed, and say so.",
-        "",
-        "| Id | GPU | Links | Marketed | Driver-reported | TFLOPS, 16-bit | FP8 | FP4 |",
-        "|---|---|---|--:|--:|--:|--:|--:|",
-    ]
-    for name, gpu in catalog().of_kind(Kind.GPU).items():
-        ports = "; ".join(f"{count} × {catalog().link_types[port].name}" for port, count in gpu.ports.items())
-        memory = (
-            format_memory(gpu.nominal_memory_bytes),
-            format_memory(gpu.memory_bytes) if gpu.marketed_memory_bytes else "",
-        )
-        flops = gpu.dense_16_bit_flops, gpu.dense_8_bit_flops, gpu.dense_4_bit_flops
-        cells = f"`{name}`", gpu.name, ports, *memory, *(f"{rate / 1e12:,.0f}" if rate else "" for rate in flops)
-        lines.append(f"| {' | '.join(cells)} |")
-    return lines
+def glossary() -> None:
+    terms = tomllib.loads((RESOURCES / "glossary.toml").read_text("utf-8"))
+    write_page("glossary", ["# Glossary", *(f"\n**{term}.** {meaning}" for term, meaning in terms.items())])
+
+
+def write_page(name: str, lines: list[str]) -> None:
+    (DOCS / f"{name}.md").write_text("\n".join(["<!-- Written by make_pictures.py. -->", *lines, ""]), "utf-8")
 
 
 def main() -> None:
@@ -148,6 +137,7 @@ def main() -> None:
     for name, options in RENDERED.items():
         render(options, name, 1440)
     gallery()
+    glossary()
     moving = "render dgx1-v100 --resolution 1280x720 --fps 20 -o"
     assert nvexplorer([*moving.split(), str(PICTURES / "dgx1.gif")]) == 0
     application.quit()

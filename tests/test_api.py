@@ -10,7 +10,7 @@ import pytest
 from nvexplorer import api
 
 ROOT = Path(__file__).parent.parent
-PAGE = ROOT / "docs" / "python-api.md"
+PAGE = ROOT / "docs" / "scripting.md"
 
 
 def test_the_examples_in_the_manual_and_the_docstring_run():

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,18 @@ def test_the_readme_lists_every_page_and_the_gallery_every_system():
     assert re.findall(r"<br>`(.*?)`", (ROOT / "docs" / "systems.md").read_text("utf-8")) == [
         own.id for own in systems()
     ]
+
+
+def test_the_glossary_is_that_of_the_window():
+    page = (ROOT / "docs" / "glossary.md").read_text("utf-8")
+    terms = tomllib.loads((ROOT / "resources" / "glossary.toml").read_text("utf-8"))
+    assert dict(re.findall(r"^\*\*(.*)\.\*\* (.*)", page, re.MULTILINE)) == terms, "Run docs/make_pictures.py."
+
+
+def test_the_pages_that_the_code_names_exist():
+    sources = [path for folder in ("nvexplorer", "resources", "packaging") for path in (ROOT / folder).rglob("*")]
+    text = "".join(path.read_text("utf-8") for path in sources if path.suffix in (".py", ".toml"))
+    assert [name for name in re.findall(r"docs/[\w-]+\.md", text) if not (ROOT / name).exists()] == []
 
 
 @pytest.mark.parametrize("line", commands())

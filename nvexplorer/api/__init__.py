@@ -1,4 +1,4 @@
-"""nvexplorer from Python, without Qt. `docs/python-api.md` is the manual.
+"""nvexplorer from Python, without Qt. `docs/scripting.md` is the manual.
 
 >>> outcome = simulate(load("dgx-h100"), Traffic(jobs=(Job(algorithm=Algorithm.RING),), ideal=True))
 >>> round(outcome.results[0].busbw_bytes_per_s / 1e9)

@@ -1,1 +1,1 @@
-"""Plans how a transformer is split over a machine's GPUs. `docs/planner.md` states every formula."""
+"""Plans how a transformer is split over a machine's GPUs. `docs/planner.md` gives the formulas."""

@@ -73,12 +73,9 @@ def _with_ffmpeg(frames: Iterable[Pixels], path: Path, frames_per_s: int) -> Non
             stderr=log,
             creationflags=_NO_CONSOLE,
         )
-        try:
-            with suppress(OSError), child:  # if the pipe breaks, ffmpeg has failed, and its log says why
-                assert child.stdin
-                child.stdin.writelines(pixels.tobytes() for pixels in chain([first], frames))
-        finally:
-            child.kill()
+        with suppress(OSError), child:  # if the pipe breaks, ffmpeg has failed, and its log says why
+            assert child.stdin
+            child.stdin.writelines(pixels.tobytes() for pixels in chain([first], frames))
         if child.wait():
             log.seek(0)
             raise InputError(f"{program} could not write the movie: {log.read()[-300:].strip() or 'it gave no reason'}")

@@ -14,7 +14,7 @@ import numpy as np
 from nvexplorer.drawing.graphics.geometry import Box, sample
 from nvexplorer.drawing.graphics.shapes import Curves, Marks, Named, Polyline, Rect
 from nvexplorer.export.framing import extent
-from nvexplorer.export.pptx.drawingml import UNSEEN, Drawn, Pen
+from nvexplorer.export.pptx.drawingml import EMU_PER_POINT, UNSEEN, Drawn, Pen
 from nvexplorer.export.pptx.merging import ink_of
 from nvexplorer.export.pptx.scheme import WHOLE
 from nvexplorer.support.arrays import Floats
@@ -25,7 +25,8 @@ _MOST_STRAY_PX = 22.0  # from a link to its connector
 _REACH_PX = 3.0  # how far outside its device a link may end
 _PORT_PX = 0.5
 _RIDING_PX = 16.0  # a mark this near a link rides on it
-_WIDEST_POINTED_PX, _ON_LINK_PX, _ALONG = 6.0, 3.0, 0.995
+_WIDEST_POINTED_PX, _SHORTEST_POINTED_PT = 6.0, 32.0  # a head is five widths long, and ten points at least
+_ON_LINK_PX, _ALONG = 3.0, 0.995  # an arrow belongs to a link within this distance and this cosine
 _SURE_FROM = 0.65  # programs round a corner differently, and agree only this near its end: marks are put there
 _QUARTER_TURN = 5_400_000
 
@@ -118,10 +119,10 @@ class Glue:
 
     def _ways(self, cubic: Floats, width: float) -> tuple[bool, bool]:
         """Whether arrows on a link point to its start, and to its end. It takes them, if it can have heads instead."""
-        is_whole = (
-            self._holder(cubic[0]) and self._holder(cubic[3]) and (_route(cubic) or all(map(_route, _halves(cubic))))
-        )
-        if not (len(self._arrows) and width <= _WIDEST_POINTED_PX and is_whole):
+        span_pt = np.hypot(*(cubic[3] - cubic[0])) * self._pen.camera.scale / EMU_PER_POINT
+        if not len(self._arrows) or width > _WIDEST_POINTED_PX or span_pt < _SHORTEST_POINTED_PT:
+            return False, False
+        if not (all(map(self._holder, cubic[::3])) and (_route(cubic) or all(map(_route, _halves(cubic))))):
             return False, False
         way = sample(cubic[None], _FINE_SAMPLES)[0] @ (1, 1j)
         gaps = np.abs(self._arrows[:, None] - way)

@@ -24,6 +24,7 @@ _LEAD = (Part.EYEBROW, Part.WARNINGS, Part.RESULT, Part.CAPTION)  # they become 
 _LEFT_OUT = (Part.FACTS, Part.STRIP, Part.LOGO)
 _LEAD_HEIGHT, _BOTTOM_MARGIN = 64.0, 24.0
 _LEAST_ROOM = (1500.0, 640.0)  # in the page's units. A smaller room gets a page of this size, scaled down.
+_LEAST_SHARE = 0.25  # of its size: PowerPoint shrinks text no further
 _INSETS_EMU = (91_440, 45_720)  # what a placeholder usually has
 _SLIDE_NUMBER = '<a:p><a:fld id="{B6F15528-21DE-4FAA-801E-634DDDAF4B2B}" type="slidenum"><a:t>#</a:t></a:fld></a:p>'
 
@@ -35,15 +36,10 @@ class TemplateDesign:
         self.deck, self._template, options = template.deck, template, template.suited(options)
         self._scale = template.size[0] / page_size(options.width_px, options.height_px)[0]
         self._room = template.room.grown(-_INSETS_EMU[0], 0)
-        width, height, usual = (
-            self._room.width / self._scale,
-            self._room.height / self._scale - _LEAD_HEIGHT,
-            body(SLIDE),
-        )
-        growth = max(1.0, _LEAST_ROOM[0] / width, _LEAST_ROOM[1] / max(height, 1))
-        self.options = replace(
-            options, page_units=(width * growth + 2 * usual.left, max(height, 1) * growth + usual.top + _BOTTOM_MARGIN)
-        )
+        width, height = self._room.width / self._scale, max(self._room.height / self._scale - _LEAD_HEIGHT, 1)
+        growth, usual = max(1.0, _LEAST_ROOM[0] / width, _LEAST_ROOM[1] / height), body(SLIDE)
+        size = width * growth + 2 * usual.left, height * growth + usual.top + _BOTTOM_MARGIN
+        self.options = replace(options, page_units=size)
 
     def staged(self, page: Page) -> Staged:
         elements = {element.id: element for element in shown_elements(page)}
@@ -63,7 +59,7 @@ class TemplateDesign:
             texts = [text_shape(pen, element, None) for element in boxes]
             rest = without(rest, [element.id for element in boxes])
         for part, kinds, at in ((Part.TITLE, TITLES, 0), (Part.FOOTER, ("ftr",), len(texts) + 1)):
-            if part in elements and (holder := layout.holder(*kinds)):
+            if part in elements and is_text(elements[part]) and (holder := layout.holder(*kinds)):
                 texts.insert(at, self._filled(pen, part.label, holder, elements[part].paragraphs, page))
         if layout.kind != "title" and (holder := layout.holder("sldNum")):
             texts.append(frame_xml(pen, "Number", Placeholder(holder.kind, holder.index), None, {}, _SLIDE_NUMBER))
@@ -89,22 +85,15 @@ class TemplateDesign:
         return Camera.fitting(usual, self._room.padded(top=-_LEAD_HEIGHT * self._scale), 1.2 * self._scale)
 
     def _lead(self, elements: dict[str, PageElement], camera: Camera, page: Page) -> list[PageElement]:
-        runs = []
+        runs: list[Run] = []
         for element in (elements[part] for part in _LEAD if part in elements):
-            said = [Run(" ".join(element.text.split()) or element.description, True)]
-            runs += (
-                [*(run for each in element.paragraphs for run in each.runs)]
-                if element.id == Part.CAPTION
-                else [*said, Run(" · ")]
-            )
-        runs = runs[:-1] if Part.CAPTION not in elements else runs
+            own = [run for paragraph in element.paragraphs for run in (*paragraph.runs, Run(" "))][:-1]
+            said = "".join(run.text for run in own) or element.description
+            runs += [Run(" · "), *(own if element.id == Part.CAPTION else [Run(said, emphasised=True)])]
         box = camera.inverse().box(self._room._replace(height=0.9 * _LEAD_HEIGHT * self._scale))
         type_ = Type(CAPTION_PX * self._scale / camera.scale, page.style.theme.dim, line=1.15)
-        return (
-            [set_text(Part.CAPTION, Role.CAPTION, (Paragraph(tuple(runs)),), box, type_, page.style, MIDDLE)]
-            if runs
-            else []
-        )
+        line = (Paragraph(tuple(runs[1:])),)
+        return [set_text(Part.CAPTION, Role.CAPTION, line, box, type_, page.style, MIDDLE)] if runs else []
 
     def _filled(self, pen: Pen, name: str, holder: Holder, paragraphs: Sequence[SetParagraph], page: Page) -> str:
         """In the template's own type, shrunk if it must be: PowerPoint works that out only once the text is edited."""
@@ -112,17 +101,9 @@ class TemplateDesign:
         box = Camera(1 / self._scale).box(holder.box.grown(-_INSETS_EMU[0], -_INSETS_EMU[1]))
         type_ = Type(size, "#000000", BOLD if holder.kind in TITLES else 400, line=1.15, gap=0.35)
         words = tuple(Paragraph(tuple(each.runs), each.level) for each in paragraphs)
-        share = (
-            set_text(name, Role.BODY, words, Box(0, 0, max(box.width, 1), max(box.height, 1)), type_, page.style)
-            .paragraphs[0]
-            .size
-            / size
-        )
-        fit = (
-            {"fit": f'<a:normAutofit fontScale="{round(max(share, 0.25) * WHOLE)}"/>'}
-            if share < 1 and holder.kind != "ftr"
-            else {}
-        )
+        fitted = set_text(name, Role.BODY, words, Box(0, 0, max(box.width, 1), max(box.height, 1)), type_, page.style)
+        share = max(fitted.paragraphs[0].size / size, _LEAST_SHARE) if holder.kind != "ftr" else 1.0
+        fit = {"fit": f'<a:normAutofit fontScale="{round(share * WHOLE)}"/>'} if share < 1 else {}
         xml = "".join(
             paragraph_xml(pen, each, max(each.level - 1, 0), _bullet(each.level, holder)) for each in paragraphs
         )

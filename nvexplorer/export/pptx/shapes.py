@@ -50,11 +50,8 @@ class ShapeWriter:
             return []
         if is_flat and strokes <= _MOST_CONNECTORS and len(devices) <= _MOST_LOOSE_DEVICES:
             frame = self._pen.shape(self._pen.identity("Diagram", description), box, UNSEEN)
-            traffic = (
-                flattened(_called("traffic", layers))
-                if strokes <= _MOST_POINTED and not _called("buffers", layers)
-                else ()
-            )
+            is_plain = not _called("buffers", layers) and all(map(_has_whole_links, _called("links", layers)))
+            traffic = flattened(_called("traffic", layers)) if strokes <= _MOST_POINTED and is_plain else ()
             arrows = [marks for marks in traffic if isinstance(marks, Marks) and marks.mark is Mark.ARROW]
             return [frame, *self._glued(layers, Glue(self._pen, devices, arrows))]
         members: list[Drawn] = []
@@ -145,6 +142,12 @@ def _inside(group: Named) -> Sequence[Shape]:
 
 def _called(name: str, shapes: Iterable[Shape]) -> list[Named]:
     return [shape for shape in shapes if isinstance(shape, Named) and shape.name == name]
+
+
+def _has_whole_links(links: Named) -> bool:
+    """Whether no link is drawn in two colours side by side, where an arrow could be taken for either."""
+    refs = [ref for curves in links.shapes if isinstance(curves, Curves) for ref in set(curves.refs)]
+    return len(refs) == len(set(refs))
 
 
 def _layer_name(shape: Shape) -> str:

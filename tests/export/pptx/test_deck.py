@@ -12,6 +12,7 @@ from PIL import Image
 from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.enum.shapes import MSO_SHAPE_TYPE
 
+from nvexplorer.document.look import Colouring
 from nvexplorer.document.slides import Part
 from nvexplorer.drawing.graphics.geometry import Box, line
 from nvexplorer.drawing.graphics.shapes import Curves, Rect
@@ -123,6 +124,13 @@ def test_on_a_sparse_machine_traffic_is_the_connectors_own_arrowheads(tmp_path):
     assert not slide.element.xpath("//p:cNvPr[@name='Arrows']")
     (doubled,) = deck_of([diagram("dgx1-v100")], tmp_path).slides
     assert len(doubled.element.xpath("//a:headEnd | //a:tailEnd")) == 2 * 24  # every link, both ways
+
+
+def test_rings_that_share_a_link_keep_the_arrows_that_tell_them_apart(tmp_path):
+    panel = diagram().picture.panel
+    rings = replace(panel, playback=replace(panel.playback, colouring=Colouring.RING))
+    (slide,) = deck_of([DiagramSubject(Picture(rings))], tmp_path).slides
+    assert slide.element.xpath("//p:cNvPr[@name='Arrows']") and not slide.element.xpath("//a:headEnd | //a:tailEnd")
 
 
 def test_a_device_is_a_group_in_its_place_and_in_the_themes_colours(tmp_path):

@@ -131,15 +131,17 @@ function onCubic(cubic, axis, t) {
 class Flights {
   constructor(store, { flights }) {
     this.columns = remembering((part) => store.columns(part));
-    this.glyph = remembering((part) => [...store.drawing(part).children].map(painterOf));
+    const painter = remembering((piece) => painterOf(store.pieces[piece]));
+    this.glyph = remembering((part) => store.columns(part)[0].map(painter));
     this.flights = store.rows(flights).map(([glyph, times, points, percent]) => {
-      return { glyph, times: this.columns(times)[0], points, opacity: percent / 100 };
+      const [shares] = this.columns(times);
+      return { start: shares[0], end: shares.at(-1), glyph, times: shares, points, opacity: percent / 100 };
     });
   }
 
   paint(context, at) {
-    for (const { glyph, times, points, opacity } of this.flights) {
-      if (at < times[0] || at >= times[times.length - 1]) continue;
+    const shown = this.flights.filter(({ start, end }) => start <= at && at < end);
+    for (const { glyph, times, points, opacity } of shown) {
       const [step, share] = locate(times, at);
       const [x, y] = this.columns(points).map((axis) => lerp(axis[step], axis[step + 1], share));
       context.globalAlpha = opacity;
@@ -149,15 +151,18 @@ class Flights {
 }
 
 /** A function that paints one of a glyph's elements, which are all rectangles or texts, round a point. */
-function painterOf(element) {
-  const get = (name) => element.getAttribute(name);
-  const [left, top, width, height, radius] = ["x", "y", "width", "height", "rx"].map((name) => +get(name));
+function painterOf(markup) {
+  const attributes = new Map(); // a large run has too many elements for the browser's parser to keep up
+  for (const [, name, value] of markup.matchAll(/([\w-]+)="([^"]*)"/g)) attributes.set(name, value);
+  const get = (name) => attributes.get(name);
+  const [left, top, width, height, radius] = ["x", "y", "width", "height", "rx"].map((name) => +(get(name) ?? 0));
   const [fill, stroke, lineWidth] = [get("fill"), get("stroke"), +get("stroke-width")];
-  if (element.tagName === "text") {
+  if (markup.startsWith("<text")) {
+    const { textContent } = Object.assign(svg("g"), { innerHTML: markup });
     const font = `${get("font-weight") ?? 400} ${get("font-size")}px ${get("font-family") ?? "Inter"}`;
     const textAlign = get("text-anchor") === "middle" ? "center" : (get("text-anchor") ?? "start");
     return (context, x, y) =>
-      Object.assign(context, { font, textAlign, fillStyle: fill }).fillText(element.textContent, x + left, y + top);
+      Object.assign(context, { font, textAlign, fillStyle: fill }).fillText(textContent, x + left, y + top);
   }
   return (context, x, y) => {
     if (fill) context.fillStyle = fill;

@@ -106,7 +106,7 @@ class ExportOptions:
         if self.outlines and not abilities.can_outline_text:
             able = _formats_that(lambda other: other.can_outline_text)
             raise InputError(f"{name} cannot have its text as outlines. Use {able}.")
-        if self.animated and not (abilities.can_be_animated or abilities.is_movie):
+        if self.animated and not (abilities.can_be_animated or abilities.is_movie or self.format is Format.HTML):
             able = _formats_that(lambda other: other.can_be_animated or other.is_movie)
             raise InputError(f"{name} cannot be animated. Use {able}.")
         if self.joined and not abilities.can_be_joined:

@@ -1,4 +1,4 @@
-"""One Chromium for all the tests that drive a page. Any request, or any word on the console, fails a test."""
+"""Chromium, for the tests that drive a page. Any request, or any word on the console, fails a test."""
 
 import os
 import shutil
@@ -11,8 +11,9 @@ STAGE = (960, 540)
 BAR_PX = 46
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """It is closed after each module, since Playwright holds the thread's event loop until then."""
     from playwright.sync_api import sync_playwright
 
     if not (program := next(filter(None, map(shutil.which, BROWSERS)), None)):

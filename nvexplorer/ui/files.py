@@ -212,6 +212,8 @@ class Files(QObject):
     def as_seen(self) -> Document:
         """The document, set to open in the view that the user chose."""
         document = self._workspace.document
+        if as_saved := self._context.as_saved:
+            return as_saved(document)
         return replace(document, view=self._context.display.look.view or document.view)
 
     def may_leave(self) -> bool:

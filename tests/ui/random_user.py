@@ -217,9 +217,13 @@ class RandomUser:
         window.files.open(self.folder / name)
 
     def _use_canvas(self, window):
+        if (view := window.talk.editor.view).isVisible():
+            boxes = [thing.box for thing in (*view.elements, *view.empty_slots)]
+            spots = [spot for box in boxes for spot in (box.centre, box.centre, (box.right, box.bottom))]
+            return self._use_mouse(view, [view.pixel_of(spot) for spot in spots], window)
         boxes = list(screen_boxes(window.canvas.diagram).values())
         spots = [spot for box in boxes for spot in (box.centre, box.centre, (box.x, box.top), (box.right + 9, box.y))]
-        self._use_mouse(window.canvas, [QPoint(round(x), round(y)) for x, y in spots], window)
+        return self._use_mouse(window.canvas, [QPoint(round(x), round(y)) for x, y in spots], window)
 
     def _use_control(self, top):
         controls = [widget for widget in top.findChildren(QWidget) if _is_control(widget) and widget.window() is top]

@@ -20,8 +20,8 @@ WHOLE, VIEW, SELECTION = "Whole diagram", "Current view", "Selection"
 
 def add_export_commands(commands: Commands, canvas: DiagramView) -> None:
     commands.add("file", "export", "Export…", partial(export_picture, canvas), "Ctrl+E")
-    commands.add("file", "copy_as_png", "Copy as PNG", partial(_copy, canvas, Format.PNG), "Ctrl+Shift+C")
-    commands.add("file", "copy_as_svg", "Copy as SVG", partial(_copy, canvas, Format.SVG), "Ctrl+Alt+C")
+    commands.add("file", "copy_as_png", "Copy as PNG", partial(copy_as, canvas, Format.PNG), "Ctrl+Shift+C")
+    commands.add("file", "copy_as_svg", "Copy as SVG", partial(copy_as, canvas, Format.SVG), "Ctrl+Alt+C")
 
 
 def slide_subjects(document: Document) -> dict[str, Subject]:
@@ -42,8 +42,8 @@ def export_picture(canvas: DiagramView, chosen: str = "", slide: int = 0) -> Exp
     return dialog
 
 
-def _copy(canvas: DiagramView, kind: Format) -> None:
-    """The selection, or else what is in sight, with the look of the last export."""
+def copy_as(canvas: DiagramView, kind: Format, subject: Subject | None = None) -> None:
+    """By default the selection, or else what is in sight, with the look of the last export."""
     context, subjects = canvas.context, _subjects(canvas)
     last = remembered(context)
     options = replace(
@@ -55,7 +55,7 @@ def _copy(canvas: DiagramView, kind: Format) -> None:
         joined=False,
         template="",
     )
-    subject = subjects.get(SELECTION) or subjects[_in_sight(canvas)]
+    subject = subject or subjects.get(SELECTION) or subjects[_in_sight(canvas)]
     context.workspace.attempt(lambda: copy_picture(canvas.window(), context, subject, options))
 
 

@@ -56,6 +56,7 @@ class SlideList(QListWidget):
         super().__init__()
         self.thumbnails, self.talk, self.look, self.text_px = thumbnails, talk, style, text_px
         self.columns, self.slide_look = 1, style
+        self.last_pictures: dict[int, QImage] = {}  # by row, so that an edited slide does not blink
         self.setAccessibleName("Slides")
         self.setItemDelegate(_SlideDelegate(self))
         self.setMouseTracking(True)
@@ -69,6 +70,8 @@ class SlideList(QListWidget):
     def show_talk(self, talk: Document, style: Style, slide_style: Style | None = None) -> None:
         """The current row stays, if it still exists. The slides may have a style other than the list's."""
         self.talk, self.look, self.slide_look = talk, style, slide_style or style
+        if self.count() != len(talk.slides):
+            self.last_pictures.clear()
         while self.count() > len(talk.slides):
             self.takeItem(self.count() - 1)
         self.addItems([""] * (len(talk.slides) - self.count()))
@@ -92,7 +95,8 @@ class _SlideDelegate(QStyledItemDelegate):
         title, image = slides.thumbnails.of(slides.talk.slides[index.row()], outline_of(slides.talk), slides.slide_look)
         width = cell.width - 2 * _GAP_PX
         picture = Box(cell.left + _GAP_PX, cell.top + _GAP_PX, width, round(width * SLIDE[1] / SLIDE[0]))
-        if image:
+        if image or (image := slides.last_pictures.get(index.row())):
+            slides.last_pictures[index.row()] = image
             ratio = slides.devicePixelRatioF()
             small = image.scaledToWidth(round(width * ratio), Qt.TransformationMode.SmoothTransformation)
             painter.drawImage(QRectF(*picture), small)

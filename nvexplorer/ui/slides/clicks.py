@@ -61,7 +61,7 @@ def offer_clicks_for(menu: QMenu, context: Context, element: Element, visit: Cal
     offer("Appear", Action.ELEMENT)
     if isinstance(content, Live) and content.is_diagram:
         for gpu in content.machine.topology.gpus[:1]:
-            menu.addAction("One GPU, Then More and More", partial(_outwards, context, element.id, gpu))
+            menu.addAction("One GPU, Then Its Tray, Then All", partial(_outwards, context, element.id, gpu))
         for note in content.machine.annotations:
             offer(
                 f"Reveal “{' '.join(note.text.replace('{card}', 'Card').split())[:32] or note.kind}”",

@@ -174,7 +174,7 @@ class SlideEditor(QWidget):
     def _click(self, thing: PageElement | Slot, at: QPoint) -> None:
         if not self.elements.type_in(thing, at) and isinstance(thing, Slot):
             menu = self._commands.context_menu(_INSERTS)
-            menu.insertMenu(self._commands.all["insert_race"].action, self._commands.menu("talk/insert/chart"))
+            menu.addMenu("Chart").addActions(self._commands.menu("talk/insert/chart").actions())
             self.elements.slot = thing.number
             menu.destroyed.connect(lambda: setattr(self.elements, "slot", None))
             menu.popup(self.view.mapToGlobal(at))

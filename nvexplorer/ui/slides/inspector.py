@@ -137,7 +137,7 @@ class SlideInspector(QWidget):
                 kinds = {kind: kind.capitalize() for kind in PlotKind}
                 kind = Choice("Kind of chart", lambda pick: self._set(element.id, structs.replace(content, kind=pick)))
                 unit = self._content_field(element.id, "Unit", content.unit, lambda c, t: structs.replace(c, unit=t))
-                how = "A row for each label, and a column for each series, named at its top. Paste from a spreadsheet."
+                how = "Type numbers or {figures}, or paste from a spreadsheet."
                 return [table([("Kind", kind.offer(kinds, content.kind)), ("Unit", unit)]), _hint(how)]
             case Photo():
                 words = self._content_field(

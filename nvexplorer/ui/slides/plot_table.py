@@ -7,7 +7,7 @@ from itertools import product
 
 from msgspec import structs
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QPalette
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QHeaderView,
@@ -112,8 +112,6 @@ class PlotTable(QTableWidget):
                 self.setItem(*at, item := QTableWidgetItem())
             item.setText(cells.get(at, ""))
             item.setTextAlignment(Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag(2 if at[1] else 1))
-            if at[0] == 0:
-                item.setBackground(self.palette().button())
         self.setFixedHeight(_ROW_PX * min(self.rowCount(), _MOST_SHOWN_ROWS) + 12)
         if is_another:
             self.setCurrentCell(0, 0)
@@ -172,6 +170,15 @@ class _Typed(QStyledItemDelegate):
         field = named(QLineEdit(parent), "Cell")
         FieldDraft.of_line(field, self._table.edit_of((index.row(), index.column())))
         return field
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: ModelIndex) -> None:
+        """An empty heading says what belongs there."""
+        super().initStyleOption(option, index)
+        if not index.data() and (index.row() == 0) != (index.column() == 0):
+            option.text = "Series" if index.column() else "Label"
+            option.palette.setColor(
+                QPalette.ColorRole.Text, self._table.palette().placeholderText().color().darker(140)
+            )
 
     def setModelData(self, editor: QWidget, model: object, index: ModelIndex) -> None:
         if draft := editor.findChild(FieldDraft):

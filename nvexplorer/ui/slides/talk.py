@@ -12,8 +12,10 @@ from nvexplorer.document.files.talks import load_talk
 from nvexplorer.document.history import History
 from nvexplorer.document.model import Document
 from nvexplorer.document.slides import Live, Slide, SlideLayout, snapshot
+from nvexplorer.export.formats import Format
+from nvexplorer.export.subjects import SlideSubject
 from nvexplorer.importers.sources import open_source
-from nvexplorer.ui.export.commands import export_picture
+from nvexplorer.ui.export.commands import copy_as, export_picture
 from nvexplorer.ui.export.dialog import ALL_SLIDES, ONE_SLIDE
 from nvexplorer.ui.kit.commands import Commands, StandIn
 from nvexplorer.ui.kit.waiting import run_with_progress
@@ -68,7 +70,8 @@ class Talk(QObject):
         shown = shown and self.visit.end() and self._choice.slide is not None
         if shown != self.shows_slide:
             self.shows_slide = shown
-            exporting = {"export": StandIn(partial(self._export, ALL_SLIDES))}
+            exporting = {f"copy_as_{kind}": StandIn(partial(self._copy, kind)) for kind in (Format.PNG, Format.SVG)}
+            exporting["export"] = StandIn(partial(self._export, ALL_SLIDES))
             self._commands.stand_ins = self.editor.stand_ins | exporting if shown else {}
             self._context.clock.hold(self.editor, shown)
             self.switched.emit()
@@ -141,6 +144,9 @@ class Talk(QObject):
 
     def _export(self, which: str) -> None:
         export_picture(self._canvas, which, self._choice.index)
+
+    def _copy(self, kind: Format) -> None:
+        copy_as(self._canvas, kind, SlideSubject(self._workspace.document, self._choice.index))
 
     def _make_way(self, command_id: str) -> None:
         """A command brings into sight what it acts on."""

@@ -1,8 +1,9 @@
 """Types on the slide itself, in the slide's own type."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import (
@@ -40,6 +41,7 @@ from nvexplorer.ui.slides.view import SlideView
 
 _PAUSE_MS, _PATIENCE_S = 180, 1.0
 _BORDER_PX = 1
+_BLANK, _LARGEST_BLANK = re.compile(r"(\{[^{}\s]*\}?)"), 36.0  # a name is far longer than its figure
 _SAMPLE = "Text"  # keeps the room of an element that has no words yet
 _ALIGNMENTS = {
     Anchor.START: Qt.AlignmentFlag.AlignLeft,
@@ -86,6 +88,10 @@ class Typist(QTextEdit):
         if not self._draft.commit_or_ask():
             return
         self._element, self._set, self._index = None, (), self._context.slides.index
+        theme = self._context.preferences.slide_style(self._context.workspace.document).theme
+        self.setStyleSheet(
+            f"Typist {{ color: {theme.text}; selection-color: {theme.text}; border-color: {theme.accent}; }}"
+        )
         self.clear()
         notation.set_level(self.textCursor(), level)
         notation.insert(self.textCursor(), paragraphs_of(source, not element.part and isinstance(element.content, str)))
@@ -155,7 +161,7 @@ class Typist(QTextEdit):
     def _has_bullets(self) -> bool:
         return bool(self._element and not self._element.part and isinstance(self._element.content, str))
 
-    def _action_of(self, event: QKeyEvent) -> Any:
+    def _action_of(self, event: QKeyEvent) -> Callable[[], object] | None:
         key, cursor = event.key(), self.textCursor()
         level, is_at_start = cursor.blockFormat().indent(), cursor.atBlockStart() and not cursor.hasSelection()
         if event.matches(QKeySequence.StandardKey.Bold):
@@ -207,11 +213,8 @@ class Typist(QTextEdit):
         if not text:
             return remove_element(slide, element.id) if exists else slide
         value, _, label = text.partition("\n")
-        content = BigFigure(value, label.replace("\n", " ")) if self._is_figure(element) else text
+        content = BigFigure(value, label.replace("\n", " ")) if isinstance(element.content, BigFigure) else text
         return set_content(slide, element.id, content) if exists else insert_element(slide, content, element.slot)
-
-    def _is_figure(self, element: Element) -> bool:
-        return isinstance(element.content, BigFigure) or (self._role is Role.FIGURE and bool(self._set))
 
     def _note_typing(self) -> None:
         if self._element and not self._looks.is_busy:
@@ -250,7 +253,10 @@ class Typist(QTextEdit):
                 spaced, metrics = block.blockFormat(), QFontMetricsF(self.format_for(look).font())
                 gap = max((each.space_before for each in self._set if each.level == look.level), default=0.0)
                 leading = look.line_height * scale - metrics.height()
-                spaced.setLineHeight(round(leading, 1), QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
+                spaced.setLineHeight(
+                    round(leading, 1) if self._role is not Role.FIGURE else 0.0,
+                    QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value,
+                )
                 spaced.setTopMargin(round(gap * scale) if block.blockNumber() else 0)
                 if spaced != block.blockFormat():
                     QTextCursor(block).setBlockFormat(spaced)
@@ -293,6 +299,8 @@ class _Looks(QSyntaxHighlighter):
         if look := self._typist.look_of(self.currentBlock()):
             start = 0
             for run in notation.runs(self.currentBlock()):
-                length = len(run.text.encode("utf-16-le", "surrogatepass")) // 2
-                self.setFormat(start, length, self._typist.format_for(look, run.emphasised))
-                start += length
+                for piece in _BLANK.split(run.text):
+                    length = len(piece.encode("utf-16-le", "surrogatepass")) // 2
+                    own = replace(look, size=min(look.size, _LARGEST_BLANK)) if piece.startswith("{") else look
+                    self.setFormat(start, length, self._typist.format_for(own, run.emphasised))
+                    start += length

@@ -1,36 +1,28 @@
-"""The chosen slide, large. Elements are selected, moved and resized on it."""
+"""Selects, moves and resizes the elements of the chosen slide."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPixmap, QResizeEvent
+from PySide6.QtCore import QEvent, QPoint, QRectF, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPixmap
 
-from nvexplorer.document.builds import slide_after
 from nvexplorer.document.edits import place_callout
 from nvexplorer.document.edits.elements import place_element
 from nvexplorer.document.slides import Part, Slide
 from nvexplorer.drawing.diagram.callouts import Pinned
 from nvexplorer.drawing.diagram.diagram import Diagram
 from nvexplorer.drawing.graphics.geometry import Box, Camera, Point
-from nvexplorer.drawing.graphics.shapes import ElementRef, Named, PagePart, Shape
+from nvexplorer.drawing.graphics.shapes import Shape
 from nvexplorer.drawing.page.elements import PageElement, Slot
 from nvexplorer.drawing.page.page import SLIDE, Page
-from nvexplorer.drawing.slides.compose import outline_of, page_of
 from nvexplorer.painting.painter import paint, saved
-from nvexplorer.painting.renderer import RasterPage
 from nvexplorer.ui.kit.drafts import commit_drafts
 from nvexplorer.ui.kit.widgets import named
-from nvexplorer.ui.kit.worker import Worker
 from nvexplorer.ui.slides import marks
+from nvexplorer.ui.slides.page import PAGE, SlidePage
 from nvexplorer.ui.slides.snapping import GRIPS, WHOLE, Dragged, Grip, dragged, grip_point
-from nvexplorer.ui.state.clock import Clock
 from nvexplorer.ui.state.context import Context
-from nvexplorer.ui.views.hits import Hit, hit_at
-from nvexplorer.ui.views.page_view import PageView
 
-PAGE = Box(0, 0, *SLIDE)
-_MARGIN_PX, _REACH_PX, _SLOT_REACH_PX, _LEAST_DRAG_PX = 14, 7, 22, 4
+_REACH_PX, _SLOT_REACH_PX, _LEAST_DRAG_PX = 7, 22, 4
 _NUDGE, _LARGE_NUDGE = 4.0, 40.0
 _ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 _TURNS = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
@@ -56,80 +48,21 @@ class _Drag:
         return self.callout[1].box if self.callout else self.element.box
 
 
-class SlideView(PageView):
+class SlideView(SlidePage):
     clicked = Signal(object, QPoint)  # an element or an empty slot, and where
     opened = Signal(object, str)  # an element, by a double click, Enter, or the text that was typed at it
     menu_requested = Signal(QPoint)
 
     def __init__(self, context: Context) -> None:
-        super().__init__(Clock())
-        self.clock.setParent(self)
-        self.context, self._choice = context, context.slides
-        self._composer = Worker(self)
-        self._wanted: tuple[object, ...] = ()
-        self._draft: tuple[Slide, str] | None = None
-        self._shown_index: int | None = None
+        super().__init__(context)
         self._hovered: PageElement | Slot | None = None
         self._drag: _Drag | None = None
         self._moved: Box | None = None  # where the selection has gone, until the page shows it there
-        self.clock.play(False)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         named(self, "Slide")
-        for signal in (context.slides.changed, context.workspace.changed, context.preferences.changed):
-            signal.connect(self._compose)
-
-    @property
-    def elements(self) -> Sequence[PageElement]:
-        """Nothing while the page on show is still that of another slide."""
-        return self.page.elements if self.page and self._shown_index == self._choice.index else ()
-
-    @property
-    def empty_slots(self) -> list[Slot]:
-        is_editing = self._shown_index == self._choice.index and self._choice.click is None
-        return [slot for slot in self.page.slots if slot.is_empty] if self.page and is_editing else []
-
-    @property
-    def selected(self) -> PageElement | None:
-        return next((element for element in self.elements if element.id == self._choice.element), None)
-
-    def camera(self, size: tuple[float, float] | None = None) -> Camera:
-        room, ratio = Box(0, 0, self.width(), self.height()).grown(-_MARGIN_PX), self.devicePixelRatioF()
-        fitted = Camera.fitting(PAGE, room)
-        return Camera(max(fitted.scale, 0.02), round(fitted.x * ratio) / ratio, round(fitted.y * ratio) / ratio)
-
-    def on_page(self, at: QPoint) -> Point:
-        return self.camera().inverse().point(at.x(), at.y())
-
-    def pixel_of(self, point: Point) -> QPoint:
-        return QPointF(*self.camera().point(*point)).toPoint()
-
-    def diagram_at(self, at: QPoint) -> Diagram | None:
-        """That of the selected element."""
-        raster, point = self.raster if self.selected else None, self.on_page(at)
-        pairs = zip(raster.page.panels, raster.panels, strict=True) if raster else ()
-        found = (each.diagram for panel, each in pairs if panel.element == self._choice.element)
-        return next((diagram for diagram in found if diagram.viewport.holds(*point)), None)
-
-    def hit_at(self, at: QPoint) -> Hit | None:
-        live = self._choice.slide.lives.get(self._choice.element) if self._choice.slide else None
-        diagram = self.diagram_at(at) if live and live.is_diagram else None
-        return diagram and hit_at(diagram, *self.on_page(at))
-
-    def thing_at(self, at: QPoint) -> PageElement | Slot | None:
-        """The smallest, so that nothing is out of reach under a larger neighbour."""
-        things: list[PageElement | Slot] = [*self.elements, *self.empty_slots]
-        under = [thing for thing in things if thing.box.grown(6).holds(*self.on_page(at))]
-        return min(reversed(under), key=lambda thing: thing.box.width * thing.box.height, default=None)
-
-    def show_draft(self, draft: tuple[Slide, str] | None, patience_s: float = 0.0) -> None:
-        """Show a slide as it would be with what is being typed, but for the element in which it is typed."""
-        self._draft = draft
-        self._compose(patience_s)
-
-    def settle(self) -> None:
-        self._composer.finish()
-        super().settle()
+        self.arrived.connect(self._forget_boxes)
+        context.slides.changed.connect(lambda: setattr(self, "_drag", None))
 
     def paint_frame(self, painter: QPainter, camera: Camera) -> None:
         with saved(painter):
@@ -144,7 +77,8 @@ class SlideView(PageView):
         style, drag, selected = page.style, self._drag, self.selected
         shapes = [marks.page_edge(camera.box(PAGE), self.context.preferences.theme)]
         for slot in self.empty_slots:
-            shapes += marks.prompt(camera.box(slot.box), slot.prompt, style)
+            is_covered = any(element.box.overlaps(slot.box.grown(-8)) for element in self.elements)
+            shapes += marks.prompt(camera.box(slot.box), "" if is_covered else slot.prompt, style)
         if drag and drag.now:
             return [*shapes, *marks.dragging(drag.now, camera, PAGE, style.theme)]
         if self._hovered and not self._draft:
@@ -153,41 +87,8 @@ class SlideView(PageView):
             shapes += marks.selection(camera.box(self._moved or selected.box), is_movable(selected.id), style.theme)
         return shapes
 
-    def _compose(self, patience_s: float = 0.0) -> None:
-        choice, talk, preferences = self._choice, self.context.workspace.document, self.context.preferences
-        slide, typed_in = self._draft or (choice.slide, "")
-        index, click, style, outline = choice.index, choice.click, preferences.slide_style(talk), outline_of(talk)
-        self.surround, self.still = preferences.theme.background, preferences.reduced_motion
-        self.update()
-        wanted = (id(slide), typed_in, index, click, style.theme, outline, slide)
-        if slide is None or not self.isVisible() or wanted[:-1] == self._wanted[:-1]:
-            return
-        is_next_click = click is not None and self._wanted[:1] == wanted[:1]
-        self._wanted, self._drag, density = wanted, None, self.density
-
-        def draw() -> RasterPage:
-            page = page_of(slide if click is None else slide_after(slide, click), outline, style)
-            return RasterPage.of(replace(page, fixed=_without(page.fixed, ElementRef(typed_in))), density, page.time_s)
-
-        def show(raster: RasterPage) -> None:
-            page, self._shown_index, self._hovered, self._moved = raster.page, index, None, None
-            share = page.time_s / (page.duration_s or 1.0)
-            self.setAccessibleDescription(page.description)
-            if is_next_click:
-                return self.change_to(raster, share)
-            self.clock.share = share
-            return self.show_raster(raster)
-
-        self._composer.start(draw, show, patience_s=patience_s)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self.arrived.emit()
-
     def event(self, event: QEvent) -> bool:
-        if event.type() is QEvent.Type.Show:
-            self._compose()
-        elif event.type() is QEvent.Type.Leave:
+        if event.type() is QEvent.Type.Leave:
             self._hovered = None
             self.update()
         elif event.type() is QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and typed(event):
@@ -270,6 +171,9 @@ class SlideView(PageView):
         else:
             self._choice.select("")
 
+    def _forget_boxes(self) -> None:
+        self._hovered = self._moved = None
+
     def _picture_of(self, box: Box) -> QPixmap:
         """Without the editor's marks."""
         camera = Camera(self.density, -box.left * self.density, -box.top * self.density)
@@ -316,17 +220,6 @@ class SlideView(PageView):
 
         if is_movable(element) and self._choice.edit(label, place, merge) and self._composer.busy:
             self._moved = box
-
-
-def _without(shapes: Sequence[Shape], ref: ElementRef) -> Sequence[Shape]:
-    """An element is named at the top, or inside one part of the page."""
-    kept = (shape for shape in shapes if not (isinstance(shape, Named) and shape.name == ref))
-    return [
-        replace(shape, shapes=_without(shape.shapes, ref))
-        if isinstance(shape, Named) and shape.name in list(PagePart)
-        else shape
-        for shape in kept
-    ]
 
 
 def area(box: Box) -> tuple[float, float, float, float]:

@@ -16,9 +16,11 @@ from nvexplorer.document.model import Document
 from nvexplorer.document.slides import Live
 from nvexplorer.drawing.graphics.geometry import Box, Camera
 from nvexplorer.hardware.faults import failures_between, restore_all
+from nvexplorer.support.errors import InputError
 from nvexplorer.ui.kit.widgets import button, label, row, with_role
 from nvexplorer.ui.slides.clicks import add_click, offer_clicks_on
 from nvexplorer.ui.state.capture import captured, show_again
+from nvexplorer.ui.state.workspace import Selection
 from nvexplorer.ui.views.diagram_view import DiagramView
 
 
@@ -42,6 +44,7 @@ class _Stay:
     shown: Live  # as the canvas showed it on arrival, or at the last click
     before: Document
     look_before: Look
+    was_playing: bool
     history: History
     depths: tuple[int, int]  # of the history, before and after the slide's machine was opened
 
@@ -80,7 +83,7 @@ class Visit(QFrame):
             return
         live = (slide_after(slide, click_count(slide)) if for_clicks else slide).lives[element]
         before, history, look = workspace.document, workspace.history, context.display.look
-        depth = history.depth
+        depth, plays = history.depth, context.clock.playing
         self._show_bar(context.slides.index, for_clicks)
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)  # the camera needs the canvas's size
         show_again(context, live)
@@ -88,31 +91,38 @@ class Visit(QFrame):
         self._canvas.is_fitted = not live.look.camera
         if live.look.camera:
             self._canvas.set_camera(Camera.fitting(Box.spanning(*live.look.camera), self._canvas.viewport))
-        self._stay = _Stay(
-            context.slides.index,
-            element,
-            for_clicks,
-            shown_on(self._canvas),
-            before,
-            look,
-            history,
-            (depth, history.depth),
-        )
+        shown, depths = shown_on(self._canvas), (depth, history.depth)
+        self._stay = _Stay(context.slides.index, element, for_clicks, shown, before, look, plays, history, depths)
+        context.as_saved = partial(self._as_saved, self._stay)
         self._show()
 
     def end(self, keeps: bool = True) -> bool:
         """False if the slide cannot take the machine, which then stays on the canvas."""
         if not (stay := self._stay):
             return True
-        workspace, update = self._workspace, partial(self._updated, stay) if keeps else lambda talk: talk
-        talks = [replace(stay.before, slides=workspace.document.slides, brand=workspace.document.brand)]
-        if not workspace.attempt(lambda: talks.append(update(talks[0]))):
+        workspace = self._workspace
+        talks = [self._home(stay, workspace.document)]
+        if keeps and not workspace.attempt(lambda: talks.append(self._updated(stay, talks[0]))):
             return False
-        self._stay = None
-        self.hide()
+        self._close()
         workspace.come_back(stay.depths[0], "Add clicks" if stay.for_clicks else "Edit diagram", talks[-1])
         self._context.display.show(stay.look_before)
+        self._context.clock.play(stay.was_playing)
         return True
+
+    def _close(self) -> None:
+        self._stay = self._context.as_saved = None
+        self.hide()
+
+    def _home(self, stay: _Stay, talk: Document) -> Document:
+        """The talk as it stands, round the machine that was open before."""
+        return replace(stay.before, slides=talk.slides, brand=talk.brand)
+
+    def _as_saved(self, stay: _Stay, talk: Document) -> Document:
+        try:
+            return self._updated(stay, self._home(stay, talk))
+        except InputError:  # too large for the slide, so it is kept as the open machine
+            return talk
 
     def _updated(self, stay: _Stay, talk: Document) -> Document:
         now, slide = shown_on(self._canvas), slide_at(talk, stay.index)
@@ -134,8 +144,7 @@ class Visit(QFrame):
         """Undoing past the arrival ends the visit, and so does opening another document."""
         history = self._workspace.history
         if (stay := self._stay) and (history is not stay.history or history.depth < stay.depths[1]):
-            self._stay = None
-            self.hide()
+            self._close()
             self.ended.emit(history is stay.history)
         self._show()
 
@@ -170,6 +179,12 @@ class Visit(QFrame):
         known = {note.id for note in old.machine.annotations}
         callouts = tuple(note.id for note in new.machine.annotations if note.id not in known)
         failures = failures_between(old.machine.topology, new.machine.topology)
+        if failures or callouts:  # the selection was for making those, and is no highlight
+            marked = {
+                "highlighted_devices": old.look.highlighted_devices,
+                "highlighted_links": old.look.highlighted_links,
+            }
+            new = replace(new, look=structs.replace(new.look, **marked))
         builds = [Build(Action.LOOK, stay.element, look=new.look)] if not _is_same(new.look, old.look) else []
         builds += [
             Build(action, stay.element, names)
@@ -181,6 +196,8 @@ class Visit(QFrame):
             return
         self._keep_machine(stay)
         if add_click(self._context, *builds):
+            self._workspace.select(Selection() if failures or callouts else self._workspace.selection)
+            self._workspace.announced.emit(f"Added click {click_count(self._workspace.document.slides[stay.index])}.")
             stay.shown = new
 
 

@@ -1,5 +1,7 @@
 """One window's state, handed to each of its widgets."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QObject, Signal
 
 from nvexplorer.document.model import Document
@@ -23,6 +25,7 @@ class Context(QObject):
         self.preferences = Preferences(self)
         self.workspace = Workspace(document, self)
         self.slides = SlideChoice(self.workspace)
+        self.as_saved: Callable[[Document], Document] | None = None  # set while a slide's machine is on the canvas
         self.log = Log(self.workspace)
         self.simulation = Simulation(self.workspace)
         self.clock = Clock(self)

@@ -171,7 +171,7 @@ class RandomUser:
         if isinstance(field := window.focusWidget(), QLineEdit | QTextEdit) and chance.random() < 0.4:
             return self._type(field)
         actions = {self._run_command: 9, self._use_canvas: 5, self._use_control: 6, self._press_key: 1, self._drop: 1}
-        actions[self._open_tool_output] = 0.5
+        actions |= {self._open_tool_output: 0.5, self._edit_slide: 4}
         return chance.choices(list(actions), list(actions.values()))[0](window)
 
     def _say(self, action):
@@ -217,16 +217,27 @@ class RandomUser:
         window.files.open(self.folder / name)
 
     def _use_canvas(self, window):
-        if (view := window.talk.editor.view).isVisible():
-            boxes = [thing.box for thing in (*view.elements, *view.empty_slots)]
-            spots = [spot for box in boxes for spot in (box.centre, box.centre, (box.right, box.bottom))]
-            return self._use_mouse(view, [view.pixel_of(spot) for spot in spots], window)
+        if window.talk.shows_slide:
+            return self._edit_slide(window)
         boxes = list(screen_boxes(window.canvas.diagram).values())
         spots = [spot for box in boxes for spot in (box.centre, box.centre, (box.x, box.top), (box.right + 9, box.y))]
         return self._use_mouse(window.canvas, [QPoint(round(x), round(y)) for x, y in spots], window)
 
+    def _edit_slide(self, window):
+        """Most commands put the slide away, so it is brought back."""
+        editor, view = window.talk.editor, window.talk.editor.view
+        if not window.talk.shows_slide:
+            self._say("show a slide")
+            return window.commands.run("show_slide" if window.context.slides.slide else "add_slide")
+        if self.chance.random() < 0.4:
+            return self._use_control(self.chance.choice([editor.panel, editor.bar]))
+        view.settle()
+        boxes = [thing.box for thing in (*view.elements, *view.empty_slots)]
+        spots = [spot for box in boxes for spot in (box.centre, box.centre, (box.right, box.bottom))]
+        return self._use_mouse(view, [view.pixel_of(spot) for spot in spots], window)
+
     def _use_control(self, top):
-        controls = [widget for widget in top.findChildren(QWidget) if _is_control(widget) and widget.window() is top]
+        controls = [each for each in top.findChildren(QWidget) if _is_control(each) and each.window() is top.window()]
         control = self.chance.choice(controls or [top])
         if isinstance(control, QAbstractButton):
             self._say(f"click {_name(control)}")

@@ -66,14 +66,14 @@ class Commands(QObject):
         action = QAction(text, self, checkable=checked is not None)
         sequences = [sequence for key in keys for sequence in self._sequences(key)]
         action.setShortcuts(list({sequence.toString(): sequence for sequence in sequences}.values()))
-        action.triggered.connect(lambda: commit_drafts(self.window) and self._start(command_id, run))
+        action.triggered.connect(lambda: self._start(command_id, run))
         action.triggered.connect(self.refresh)
         self.menu(menu).addAction(action)
         self.all[command_id] = Command(menu, text, action, enabled, checked)
         return action
 
     def _start(self, command_id: str, run: Callable[[], object]) -> None:
-        if not self._is_enabled(command_id):
+        if not (commit_drafts(self.window) and self._is_enabled(command_id)):
             return
         if stand_in := self.stand_ins.get(command_id):
             stand_in.run()

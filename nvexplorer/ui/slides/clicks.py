@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
+from html import escape
 
 from msgspec import structs
 from PySide6.QtCore import QEvent, Qt
@@ -136,6 +137,8 @@ class Clicks(QWidget):
         if texts != [rows.item(number).text() for number in range(rows.count())]:
             rows.clear()
             rows.addItems(texts)
+            for number, text in enumerate(texts):
+                rows.item(number).setToolTip(f"<p>{escape(text)}</p>")
             rows.setFixedHeight(min(len(texts), _MOST_SHOWN_ROWS) * max(rows.sizeHintForRow(0), 0) + 4)
         rows.setCurrentRow(-1 if click is None else click)
         rows.blockSignals(False)

@@ -66,7 +66,7 @@ class SlideEditor(QWidget):
         """What the Edit menu means on a slide."""
         elements = self.elements
         return {
-            "cut": StandIn(lambda: (elements.copy(), elements.remove()), lambda: elements.selected_own),
+            "cut": StandIn(elements.cut, lambda: elements.selected_own),
             "copy": StandIn(elements.copy),
             "paste": StandIn(elements.paste),
             "duplicate": StandIn(

@@ -114,6 +114,10 @@ class Elements:
             data.setText(shown.text)
         put_on_clipboard(data)
 
+    def cut(self) -> None:
+        self.copy()
+        self.remove()
+
     def paste(self) -> None:
         if not ((data := QGuiApplication.clipboard().mimeData()) and self.receive(data)):
             self._workspace.announced.emit("The clipboard holds nothing that a slide can show.")

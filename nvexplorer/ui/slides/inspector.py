@@ -72,7 +72,8 @@ class SlideInspector(QWidget):
         super().__init__()
         self._view, self._commands, self._context, self._choice = view, commands, view.context, view.context.slides
         self._above, self.figures, self._below = Refilled(), PlotTable(view.context), Refilled()
-        self._shown: object = None
+        self._shown: tuple[object, ...] = ()
+        self._on_page: set[str] = set()
         self.setLayout(column(self._above, self.figures, self._below, gap=10))
         self.figures.hide()
         self._choice.changed.connect(self._follow)
@@ -86,13 +87,12 @@ class SlideInspector(QWidget):
 
     def _follow(self) -> None:
         slide, chosen = self._choice.slide, self._choice.element
-        on_page, is_cramped = (
-            {each.id for each in self._view.elements},
-            bool((s := self._view.selected) and s.is_cramped),
-        )
-        on_page |= {slot.part for slot in self._view.empty_slots if slot.part}
-        shown = (id(slide), chosen, is_cramped, None if chosen else on_page, slide)
-        if slide is None or (self._shown and shown[:-1] == self._shown[:-1]):
+        view = self._view
+        is_cramped = bool(view.selected and view.selected.is_cramped)
+        if self._choice.click is None or not self._on_page:  # or the list of clicks would jump under the pointer
+            self._on_page = {each.id for each in view.elements} | {slot.part for slot in view.empty_slots if slot.part}
+        shown = (id(slide), chosen, is_cramped, None if chosen else self._on_page, slide)
+        if slide is None or shown[:-1] == self._shown[:-1]:
             return None
         self._shown, element = shown, slide.element(chosen) if slide.has(chosen) else None
         if element and isinstance(element.content, Plot):
@@ -100,24 +100,24 @@ class SlideInspector(QWidget):
         self.figures.setVisible(bool(element and isinstance(element.content, Plot)))
         self._below.setVisible(element is not None)
         if not element:
-            return self._above.fill(*self._of_slide(slide, on_page))
+            return self._above.fill(*self._of_slide(slide))
         warning = [label("Too small for the back row: say less, or give it more room.", "warning", wraps=True)]
         self._above.fill(heading(name_of(element)), *self._of_element(element), *warning * is_cramped)
         chips = [] if element.part else [self._chip("Duplicate", "duplicate")]
         chips += [self._chip("Put back", "put_element_back", "Let the layout place it again")] * bool(element.area)
-        if element.part and element.content:
+        if element.part and element.content and slide.live:
             chips += [button("Automatic words", partial(self._set, element.id, ""), "chip")]
         return self._below.fill(row(*chips, self._chip("Delete", "delete"), None, gap=0))
 
     def _chip(self, text: str, command: str, tip: str = "", role: str = "chip") -> QWidget:
         return button(text, partial(self._commands.run, command), role, tip)
 
-    def _of_slide(self, slide: Slide, on_page: set[str]) -> list[LayoutItem]:
+    def _of_slide(self, slide: Slide) -> list[LayoutItem]:
         def show(part: Part, is_shown: bool) -> None:
             change = edits.restore_part if is_shown else edits.remove_element
             self._choice.edit(f"{'Show' if is_shown else 'Remove'} {part.label.lower()}", lambda s: change(s, part))
 
-        wanted = on_page | slide.removed
+        wanted = self._on_page | slide.removed
         parts = QGridLayout()
         parts.setVerticalSpacing(6)
         for number, part in enumerate(part for part in Part if part in wanted):

@@ -98,12 +98,10 @@ class LayoutPicker(QFrame):
             self.grid.item(row).setIcon(icon)
             self._draw(row + 1)
 
-        for slide in list(self._slides.values())[row : row + 1]:
+        if row < len(self._slides):
+            slide = list(self._slides.values())[row]
             self._worker.start(
-                lambda slide=slide: painted(
-                    page_of(slide, outline, style).shapes(), *SLIDE, scale, style.theme.background
-                ),
-                show,
+                lambda: painted(page_of(slide, outline, style).shapes(), *SLIDE, scale, style.theme.background), show
             )
 
     def _pick(self) -> None:

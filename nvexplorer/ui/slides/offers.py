@@ -23,7 +23,9 @@ class Offers(QTreeWidget):
     """A list under the caret of `field`, which keeps the keyboard."""
 
     def __init__(self, field: QTextEdit, context: Context) -> None:
-        super().__init__(field, columnCount=3, rootIsDecorated=False, headerHidden=True, uniformRowHeights=True)
+        super().__init__(field, columnCount=3)
+        self.setRootIsDecorated(False)
+        self.setHeaderHidden(True)
         self._field, self._context, self._worker = field, context, Worker(field)
         named(with_role(self, "offers"), "Figures")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -76,7 +76,7 @@ class SlidePage(PageView):
     def hit_at(self, at: QPoint) -> Hit | None:
         live = self._choice.slide.lives.get(self._choice.element) if self._choice.slide else None
         diagram = self.diagram_at(at) if live and live.is_diagram else None
-        return diagram and hit_at(diagram, *self.on_page(at))
+        return hit_at(diagram, *self.on_page(at)) if diagram else None
 
     def thing_at(self, at: QPoint) -> PageElement | Slot | None:
         """The smallest, so that nothing is out of reach under a larger neighbour."""

@@ -57,7 +57,7 @@ class Talk(QObject):
         self.panel.slides.moved.connect(self._move_to)
         self.panel.menu_requested.connect(lambda at: commands.context_menu(*_CONTEXT_MENU).popup(at))
         self.editor.visit_wanted.connect(self._visit)
-        self.editor.fetched.connect(lambda: self.visit.end(keeps=False) and self.show_slide())
+        self.editor.fetched.connect(lambda: self.show_slide(self.visit.end(keeps=False)))
         self.panel.entered.connect(self.editor.view.setFocus)
         self.visit.ended.connect(self.show_slide)
         commands.starting.connect(self._make_way)

@@ -77,7 +77,9 @@ class Typist(QTextEdit):
         self._draft.ended.connect(self._close)
         view.arrived.connect(self._dress)
         self._context.workspace.changed.connect(self._close)
-        self._context.slides.changed.connect(lambda: self._index == self._context.slides.index or self._finish())
+        self._context.slides.changed.connect(
+            lambda: None if self._index == self._context.slides.index else self._finish()
+        )
 
     @property
     def text(self) -> str:
@@ -184,8 +186,13 @@ class Typist(QTextEdit):
         if key == Qt.Key.Key_Tab or key == Qt.Key.Key_Backtab or is_spent:
             return lambda: self._indent(1 if key == Qt.Key.Key_Tab else -1)
         if key == Qt.Key.Key_Space and cursor.positionInBlock() == 1 and cursor.block().text()[0] in "-*•":
-            return lambda: (cursor.deletePreviousChar(), notation.set_level(cursor, level or 1))
+            return self._begin_bullet
         return (lambda: cursor.insertBlock(cursor.blockFormat(), notation.emphasis(False))) if key in _ENTER else None
+
+    def _begin_bullet(self) -> None:
+        """From a dash and a space."""
+        (cursor := self.textCursor()).deletePreviousChar()
+        notation.set_level(cursor, cursor.blockFormat().indent() or 1)
 
     def _select_label(self) -> None:
         self.moveCursor(QTextCursor.MoveOperation.NextBlock)

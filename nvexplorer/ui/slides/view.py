@@ -195,7 +195,8 @@ class SlideView(SlidePage):
         if not self.page or (drag.now is None and max(map(abs, by)) * scale < _LEAST_DRAG_PX):
             return
         snaps = snaps and not drag.callout
-        others = [each.box for each in (*self.page.slots, *self.elements) if each is not drag.element]
+        others = [element.box for element in self.elements if element is not drag.element]
+        others += [slot.box for slot in self.page.slots]
         drag.now = dragged(drag.box, drag.grip, by, PAGE, others, snaps * _REACH_PX / scale)
         free = [slot for slot in self.empty_slots if not slot.part]
         reach = Box.centred(

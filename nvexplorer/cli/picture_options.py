@@ -40,7 +40,7 @@ def add_picture_options(parser: argparse.ArgumentParser, group: argparse._Argume
     add("--template", metavar="FILE", help="start a deck from this .pptx or .potx: its masters, size, fonts, colours")
     add = parser.add_argument_group("animation").add_argument
     add("--animate", action="store_true", help="make an SVG, or the slides of a deck, play by themselves")
-    add("--one-movie", action="store_true", help="make one MP4 of a talk, with its builds and transitions")
+    add("--one-movie", action="store_true", help="make one MP4 or GIF of a talk, with its builds and transitions")
     add(
         "--seconds",
         type=float,

@@ -57,7 +57,7 @@ class Format(StrEnum):
     )
     GIF = "gif", Abilities(
         "GIF", "A loop for chats and READMEs", "movie.gif:write_gif",
-        is_movie=True, usual_fps=20, most_fps=50,  # browsers slow down a GIF that is any faster
+        is_movie=True, can_be_joined=True, usual_fps=20, most_fps=50,  # browsers slow down a GIF that is any faster
     )
     MP4 = "mp4", Abilities(
         "MP4", "A sharper, smaller loop for slides, or one movie of a talk", "movie.mp4:write_mp4",

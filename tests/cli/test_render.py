@@ -129,5 +129,5 @@ def test_slides_are_a_loop_each_unless_one_movie_is_asked_for(tmp_path):
     small = "talk.nvx --slide 1-2 --resolution 320x180 --seconds 0.5 --fps 2"
     assert render(f"{small} -o each.mp4") == render(f"{small} --one-movie -o one.mp4") == 0
     assert sorted(path.name for path in tmp_path.glob("*.mp4")) == ["each-01.mp4", "each-02.mp4", "one.mp4"]
-    for words in ("dgx2 --one-movie -o a.mp4", "talk.nvx --one-movie -o a.gif", "dgx2 --template b.potx -o a.pptx"):
+    for words in ("dgx2 --one-movie -o a.mp4", "talk.nvx --one-movie -o a.png", "dgx2 --template b.potx -o a.pptx"):
         assert render(words) == 2

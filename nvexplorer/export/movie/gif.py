@@ -1,6 +1,7 @@
-"""Writes a looping GIF, a frame at a time. Each frame holds only the pixels that changed."""
+"""Writes a loop or a talk as a GIF, a frame at a time. Each frame holds only the pixels that changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -8,25 +9,26 @@ from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
 from nvexplorer.export.movie.frames import Frames, Pixels
+from nvexplorer.export.movie.talk import talk_frames
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.subjects import Subject
 
 _UNCHANGED = 255  # the palette's transparent entry
 _SAMPLED_SHARES = (0.0, 0.2, 0.4, 0.6, 0.8)
+_SAMPLED_PAGES = 12
 _EXACT_COLOURS, _RARE_COLOURS = 32, 96
 _SHIFTS = np.array([16, 8, 0], np.uint32)
 
 
 def write_gif(subjects: Sequence[Subject], path: Path, options: ExportOptions) -> None:
-    page = subjects[0].page(options)
-    frames, moves = Frames(page, options), page.duration_s > 0
-    palette = _Palette([frames.frame(share) for share in _SAMPLED_SHARES])
+    samples, frames = _talk(subjects, options) if options.joined else _loop(subjects[0], options)
+    palette = _Palette(samples)
     canvas = Image.new("P", (options.width_px, options.height_px))
     canvas.putpalette(palette.colours.tobytes().ljust(3 * 256, b"\0"))
     shown = np.full((options.height_px, options.width_px), _UNCHANGED, np.uint8)
     with path.open("wb") as file:
         file.writelines(GifImagePlugin.getheader(canvas, info={"loop": 0})[0])
-        for index, frame in enumerate(frames if moves else [frames.frame(0.0)]):
+        for index, frame in enumerate(frames):
             indices = palette.indices(frame)
             changed, shown = Image.fromarray(np.where(indices == shown, np.uint8(_UNCHANGED), indices)), indices
             # Delays are whole hundredths of a second; rounding the running total keeps the length true.
@@ -34,6 +36,19 @@ def write_gif(subjects: Sequence[Subject], path: Path, options: ExportOptions) -
             delay_ms = 10 * (end - start)
             file.writelines(GifImagePlugin.getdata(changed, duration=delay_ms, transparency=_UNCHANGED, disposal=1))
         file.write(b";")
+
+
+def _loop(subject: Subject, options: ExportOptions) -> tuple[list[Pixels], Iterable[Pixels]]:
+    """Some frames to take the palette from, and all of them."""
+    page = subject.page(options)
+    frames = Frames(page, options)
+    samples = [frames.frame(share) for share in _SAMPLED_SHARES]
+    return samples, frames if page.duration_s else samples[:1]
+
+
+def _talk(subjects: Sequence[Subject], options: ExportOptions) -> tuple[list[Pixels], Iterable[Pixels]]:
+    sampled = subjects[:: ceil(len(subjects) / _SAMPLED_PAGES)]
+    return [Frames(each.page(options), options).frame(0.5) for each in sampled], talk_frames(subjects, options)
 
 
 class _Palette:

@@ -6,6 +6,7 @@ from itertools import groupby
 import av
 import numpy as np
 import pytest
+from PIL import Image, ImageSequence
 
 from nvexplorer.document.build import Action, Build
 from nvexplorer.document.edits.builds import add_build, build_bullets
@@ -49,6 +50,17 @@ def test_each_click_stays_for_its_reading_and_fades_into_the_next():
     lengths = [len(list(run)) for _, run in groupby(frames, np.ndarray.tobytes)]
     # 68 letters at 17 a second and a glance of 1.5 s; the others have the least, 3 s. A fade may end a frame early.
     assert [length for length in lengths if length > 3] == pytest.approx([30, 55, 30], abs=1) and len(lengths) > 3
+
+
+def test_a_gif_has_the_frames_of_the_movie_and_the_colours_of_its_later_slides(tmp_path):
+    options = replace(MOVIE, format=Format.GIF, length_s=1.0)
+    subjects = subjects_of(Slide.of("Only words"), Slide.of(replace(QUAD, look=Look(show=Show.DATA))))
+    export(subjects, tmp_path / "talk.gif", options)
+    with Image.open(tmp_path / "talk.gif") as gif:
+        frames = np.array([frame.convert("RGB") for frame in ImageSequence.Iterator(gif)], int)
+    wanted = np.array(list(talk_frames(subjects, options)), int)
+    assert frames.shape == wanted.shape
+    assert np.percentile(np.abs(frames - wanted)[-1].max(axis=-1), 99.9) < 30
 
 
 def test_traffic_runs_on_under_a_bullet_and_is_seen_to_its_end(monkeypatch):

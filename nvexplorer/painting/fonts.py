@@ -90,7 +90,9 @@ def font(weight: int = 400, size_px: int = REFERENCE_PX, family: str = "") -> QF
     if family:
         result.setWeight(QFont.Weight(cut_of(weight)))
     else:
-        result.setVariableAxis(QFont.Tag("wght"), weight)  # setWeight would thicken the regular cut instead
+        result.setVariableAxis(QFont.Tag("wght"), weight)
+        if cut_of(weight) == 700:  # for the fonts that stand in for other scripts; Bold would thicken Inter again
+            result.setWeight(QFont.Weight.DemiBold)
     return result
 
 

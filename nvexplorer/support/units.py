@@ -30,10 +30,11 @@ def format_number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:.3g}"
 
 
-def format_size(size_bytes: float) -> str:
-    """A message size, in binary units."""
+def format_size(size_bytes: float, digits: int = 0) -> str:
+    """A message size, in binary units. It is first rounded to `digits` significant digits, if any are given."""
     power = max((power for power in range(1, 6) if size_bytes >= 1024**power), default=0)
-    return f"{format_number(size_bytes / 1024**power)} {_PREFIXES[power - 1] + 'iB' if power else 'B'}"
+    value, unit = size_bytes / 1024**power, f"{_PREFIXES[power - 1]}iB" if power else "B"
+    return f"{format_number(float(f'{value:.{digits}g}') if digits else value)} {unit}"
 
 
 def format_memory(size_bytes: float) -> str:

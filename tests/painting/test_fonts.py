@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import pytest
 
-from nvexplorer.painting.fonts import measure
+from nvexplorer.painting.fonts import font, measure
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="chooses the system's fonts through fontconfig")
 
@@ -42,3 +42,8 @@ def test_an_installed_inter_changes_no_weight(run_beside_static_inter):
 def test_a_script_with_no_font_is_quiet_and_the_environment_is_untouched(run_beside_static_inter):
     done = run_beside_static_inter(r"measure('\u0939\u093f \u0ba4', 400); print(os.environ.get('QT_QPA_PLATFORM'))")
     assert (done.stdout, done.stderr) == ("None\n", "")
+
+
+@pytest.mark.parametrize(("weight", "asked"), [(400, 400), (500, 400), (640, 600), (700, 600)])
+def test_other_scripts_are_asked_for_in_bold_but_not_so_bold_that_qt_thickens_inter(weight, asked):
+    assert font(weight).weight().value == asked

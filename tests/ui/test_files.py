@@ -7,8 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QMimeData, QPoint, Qt, QTimer, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QMimeData, Qt, QTimer, QUrl
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMessageBox, QPushButton
 
@@ -18,7 +17,8 @@ from nvexplorer.document.files.storage import save_document
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.model import View
 from nvexplorer.ui.app import report_exception
-from tests.ui.driving import LEFT, NONE, box_of, choose, click, press, settle
+from tests.ui.driving import LEFT, box_of, choose, click, press, settle
+from tests.ui.drops import drop_on
 
 KILLED_WINDOW = """
 import sys
@@ -70,8 +70,7 @@ def message(window):
 def drop_file(window, path):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path)])
-    for kind in (QDragEnterEvent, QDropEvent):
-        QCoreApplication.sendEvent(window.canvas, kind(QPoint(200, 200), Qt.DropAction.CopyAction, data, LEFT, NONE))
+    drop_on(window.canvas, data, (200, 200))
     settle(window)
 
 

@@ -74,7 +74,10 @@ def size_chart(document: Document, choice: ChartChoice, title: str) -> LineChart
         x=Axis("Message size", format_size, log=True, ticks=SIZES_BYTES, unit="bytes"),
         y=Axis("Time", format_time, log=True, unit="s") if is_time else Axis(rate_name, _rate, unit="bytes/s"),
         lines=lines,
-        markers=[Marker(size, f"Auto: {above.label} from {_roughly(size)}") for size, _, above in swept.crossovers],
+        markers=[
+            Marker(size, f"Auto: {above.label} from {format_size(size, digits=2)}")
+            for size, _, above in swept.crossovers
+        ],
         spot=(x, y),
     )
 
@@ -100,11 +103,6 @@ def _healthy(topology: Topology, traffic: Traffic, job: Job) -> tuple[SweptRun, 
 
 def _rate(bytes_per_s: float) -> str:
     return format_rate(bytes_per_s) if bytes_per_s else "0"
-
-
-def _roughly(size_bytes: float) -> str:
-    number, unit = format_size(size_bytes).split()
-    return f"{float(format(float(number.replace(',', '')), '.2g')):g} {unit}"
 
 
 def _subtitle(document: Document, swept: Sweep, traffic: Traffic) -> str:

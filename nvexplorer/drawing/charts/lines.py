@@ -281,17 +281,21 @@ class PlotFrame:
 
     def _names(self, texts: list[Text]) -> list[Shape]:
         """Adds each line's name to `texts`, level with its end where there is room, and returns the leaders."""
-        plot, em, pitch = self.plot, self.em, 1.2 * self.em
-        lines = [line for line in self.chart.lines if line.name][: int(plot.height / pitch) + 1]
+        plot, em, x = self.plot, self.em, self.plot.right + 1.3 * self.em
+        lines, width = [line for line in self.chart.lines if line.name], self.box.right - x
+        is_too_wide = any(self._width(line.name, _NAME_WEIGHT) > width for line in lines)
+        wraps = is_too_wide and (len(lines) - 1) * 2.5 * em <= plot.height
+        pitch = (2.5 if wraps else 1.2) * em
+        lines = lines[: int(plot.height / pitch) + 1]
         ends = sorted(
             ((float(np.interp(plot.right, *self.points(line).T)), line) for line in lines), key=lambda e: e[0]
         )
         ys = _spread([y for y, _ in ends], pitch, plot.top, plot.bottom)
         leaders: list[Shape] = []
         for (end, line), y in zip(ends, ys, strict=True):
-            colour, x = line.colour(self.style.theme), plot.right + 1.3 * em
-            words = self.style.elided(line.name, em, self.box.right - x, _NAME_WEIGHT)
-            texts.append(self.style.text(words, x, y, em, colour, 400 if line.dashed else _NAME_WEIGHT))
+            colour, weight = line.colour(self.style.theme), 400 if line.dashed else _NAME_WEIGHT
+            name = line.name if wraps else self.style.elided_in_middle(line.name, em, width, weight)
+            texts += self.style.name(name, x, y, em, width, colour, weight)
             if abs(y - end) > 0.3 * em:
                 leaders.append(Polyline(np.array([(x - 1.05 * em, end), (x - 0.25 * em, y)]), colour, 1, opacity=0.7))
         return leaders

@@ -38,6 +38,7 @@ LEAST_RACERS, MOST_RACERS = 2, 4
 _FASTEST_TRAVEL_PX = 2.5 * RUN_TRAVEL_PX  # of the fastest dots, were their link busy for the whole race
 _STILL_SHARE = 0.8  # of the winner's time: everyone is still running, and the bars differ most
 DEAD_HEAT = 1.005
+_FINISHED = "Finished"
 _CARD_HEAD_EMS = 4.0
 _FULL_TYPE_HEIGHT = 900.0  # a lower page has smaller type
 _LEAST_CAPTIONED_EMS = 54  # three captions side by side: on a narrower diagram they hide the traffic
@@ -181,7 +182,7 @@ def page_of_race(
         for racer, bar, card, colour in zip(race.racers, bars, cards, colours, strict=True):
             shapes.append(Rect(bar._replace(width=max(bar.width * min(time_s / racer.time_s, 1.0), 2)), 3, colour))
             if time_s >= racer.time_s:
-                done = style.text("Finished", card.right - em, card.top + 1.6 * em, em, colour, BOLD, Anchor.END)
+                done = style.text(_FINISHED, card.right - em, card.top + 1.6 * em, em, colour, BOLD, Anchor.END)
                 shapes += [Rect(card, 0.7 * em, "", colour, 2), done]
         return shapes
 
@@ -231,12 +232,12 @@ def _card_shapes(racer: Racer, card: Box, colour: str, style: Style, em: float) 
         is_copy = only.job.collective is Collective.COPY
         facts += [f"{rate} one way"] if is_copy else [only.algorithm.label, f"bus bandwidth {rate}"]
     details = style.shortened(" · ".join(facts), em, inside.width)
-    title = style.elided(document.title, 1.3 * em, inside.width - 6.2 * em, BOLD)
+    title_px = inside.width - (1.8 + style.measure(_FINISHED, BOLD)) * em
     ink = style.theme.warning if warnings else style.theme.dim
     shapes: list[Shape] = [
         Rect(card, 0.7 * em, "", style.theme.edge, 1.2),
         Rect(Box(inside.left, card.top + 1.2 * em, 0.8 * em, 0.8 * em), 0.2 * em, colour),
-        style.text(title, inside.left + 1.3 * em, card.top + 1.6 * em, 1.3 * em, weight=BOLD),
+        *style.name(document.title, inside.left + 1.3 * em, card.top + 1.6 * em, 1.3 * em, title_px, weight=BOLD),
         style.text(details, inside.left, card.top + 3.05 * em, em, ink),
     ]
     return Named("card", shapes)
@@ -246,7 +247,7 @@ def _lanes(race: Race, room: Box, style: Style, em: float) -> tuple[list[Box], l
     """Each machine's bar, and the lanes with their bars still empty."""
     theme, pitch = style.theme, room.height / len(race.racers)
     em = min(max(em, pitch / 2.6), 1.3 * em)
-    names = min(max(style.measure(racer.document.title, MEDIUM) for racer in race.racers) * em + em, room.width / 4)
+    names = min(max(style.measure(racer.document.title, MEDIUM) for racer in race.racers) * em + em, room.width / 3)
     is_tie = max(map(race.speed_up, race.racers)) < DEAD_HEAT
     ends = []
     for index, racer in enumerate(race.racers):
@@ -258,9 +259,8 @@ def _lanes(race: Race, room: Box, style: Style, em: float) -> tuple[list[Box], l
     bars, shapes = [], list[Shape]()
     for index, (racer, (time, verdict, ink)) in enumerate(zip(race.racers, ends, strict=True)):
         bar = Box(room.left + names, room.top + pitch * (index + 0.23), longest / race.speed_up(racer), pitch * 0.54)
-        name = style.elided(racer.document.title, em, names - em, MEDIUM)
         texts = [
-            style.text(name, room.left, bar.y, em, weight=MEDIUM),
+            *style.name(racer.document.title, room.left, bar.y, em, names - em, weight=MEDIUM),
             finish := style.text(time, bar.right + 0.8 * em, bar.y, 1.1 * em, weight=BOLD),
             style.text(verdict, finish.box.right + 0.8 * em, bar.y, em, ink, 400 if ink == theme.dim else BOLD),
         ]

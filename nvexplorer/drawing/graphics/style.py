@@ -42,6 +42,15 @@ class Style:
         box = Box(x - width * anchor.share_before, y - size / 2, width, size)
         return Text(text, box, colour or self.theme.text, weight, anchor, self.theme.font)
 
+    def name(
+        self, name: str, left: float, y: float, size: float, width: float, colour: str = "", weight: int = 400
+    ) -> list[Text]:
+        """A name centred on `y`. One that is too wide is set smaller, and then on two lines."""
+        size = self.size_to_fit(name, width, self.least_text_px, size, weight)
+        lines = self.wrapped(" ".join(name.split()), size, width + 1e-6, weight, most_lines=2)
+        top = y - (len(lines) - 1) * 0.55 * size
+        return [self.text(line, left, top + 1.1 * size * row, size, colour, weight) for row, line in enumerate(lines)]
+
     def size_to_fit(self, text: str, width: float, least: float, largest: float, weight: int = 400) -> float:
         return max(least, min(largest, width / max(self.measure(text, weight), 1e-6)))
 

@@ -22,8 +22,6 @@ from nvexplorer.hardware.faults import has_faults, restore_all
 from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import format_percent, parse_size
 
-__all__ = ["NO_VALUE", "Blanks", "filled", "outcome_of"]
-
 NO_VALUE = "–"
 _BLANK = re.compile(r"\{([\w.-]{1,80})(?:/([\w.-]{1,80}))?(%?)\}")
 _NODES, _RIVAL = re.compile(r"([1-9]\d{0,4})-?nodes?"), re.compile(r"rival([123]?)")
@@ -92,6 +90,11 @@ class Blanks:
 
 def filled(text: str, machine: Document, run: Run = outcome_of) -> str:
     return Blanks(Live(machine), run=run).filled(text)
+
+
+def put_off(text: str) -> str:
+    """The text with an ellipsis for each blank that is about another machine or job, and so may take long to fill."""
+    return _BLANK.sub(lambda blank: "…" if "." in blank[0] else blank[0], text)
 
 
 def _paths(blank: re.Match[str]) -> list[list[str]]:

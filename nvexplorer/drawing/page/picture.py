@@ -60,8 +60,10 @@ class Picture:
     @property
     def untimed_caption(self) -> str:
         """For a page that gives the `result` elsewhere."""
-        clauses = [clause for clause in self.caption.split(" · ") if clause.removesuffix(" in all") != self.result]
-        return " · ".join(clauses[:2] if isinstance(self.panel.playback, DataPlayback) else clauses)
+        playback = self.panel.playback
+        if playback is None or self.look.concealed:
+            return ""
+        return words.traffic(playback, with_time=False, with_rate=not isinstance(playback, DataPlayback))
 
     @property
     def result(self) -> str:
@@ -98,8 +100,13 @@ class Picture:
         return replace(scene, detail=detail, frame=None if is_placed else (viewport.width, viewport.height))
 
 
-def make_picture(look: Look, document: Document, outcome: Outcome | None, marks: Overlay | None = None) -> Picture:
-    """With no outcome, the wiring alone. `marks` is what others add to the diagram, such as findings."""
+def make_picture(
+    look: Look, document: Document, outcome: Outcome | None, marks: Overlay | None = None, at_once: bool = False
+) -> Picture:
+    """With no outcome, the wiring alone. `marks` is what others add to the diagram, such as findings.
+
+    A picture wanted `at_once` has an ellipsis for each figure in an annotation that needs another run of the engine.
+    """
     topology = document.topology
     in_use = default_layers(topology, outcome.timeline.total_bytes if outcome else None)
     layers = in_use.union(look.shown_layers).difference(look.hidden_layers)
@@ -114,7 +121,7 @@ def make_picture(look: Look, document: Document, outcome: Outcome | None, marks:
         scene = LogicalScene.over(scene, outcome, job, look.ring or 0, gpu)
         outcome = scene.with_edges(outcome)
     playback = _playback(look, topology, outcome) if outcome else None
-    said = sayings(scene, None, None) if look.concealed else sayings(scene, outcome, playback)
+    said = sayings(scene, None, None, at_once) if look.concealed else sayings(scene, outcome, playback, at_once)
     panel = Panel(
         scene,
         Box(0, 0, *SLIDE),

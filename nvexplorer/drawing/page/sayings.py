@@ -12,7 +12,8 @@ from nvexplorer.drawing.graphics.shapes import DeviceRef, GroupRef, StackRef
 from nvexplorer.drawing.layout.bundles import Bundle
 from nvexplorer.drawing.layout.scene import Scene
 from nvexplorer.drawing.logical.scene import LogicalScene
-from nvexplorer.drawing.page.blanks import filled, outcome_of
+from nvexplorer.drawing.page.blanks import NO_VALUE, filled, put_off
+from nvexplorer.drawing.page.quantities import outcome_of
 from nvexplorer.drawing.page.tips import Thing, tip_text
 from nvexplorer.engine.outcome import Outcome
 from nvexplorer.engine.traffic import Traffic
@@ -21,11 +22,10 @@ from nvexplorer.support.units import format_percent, format_rate
 
 CARD = "{card}"
 _OWN_BLANK = re.compile(r"\{(card|name|capacity|load)\}")
-_NO_VALUE = "–"
 _MOST_SEGMENTS = 64
 
 
-def sayings(scene: Scene, outcome: Outcome | None, playback: Playback | None) -> dict[str, str]:
+def sayings(scene: Scene, outcome: Outcome | None, playback: Playback | None, at_once: bool) -> dict[str, str]:
     """By id, for those that have blanks. Without an outcome, the traffic's figures are left open."""
     document, said = scene.document, {}
 
@@ -38,7 +38,7 @@ def sayings(scene: Scene, outcome: Outcome | None, playback: Playback | None) ->
 
     for note in document.annotations:
         if "{" in note.text and note.view in (None, scene.view):
-            text = filled(note.text, document, run)
+            text = filled(put_off(note.text) if at_once else note.text, document, run)
             said[note.id] = _about(text, note.pin, scene, playback) if note.pin else text
     return said
 
@@ -58,7 +58,7 @@ def _about(text: str, pin: Pin, scene: Scene, playback: Playback | None) -> str:
             tips = [tip_text(topology, thing, playback, time_s) for thing in _things(scene, pin, lanes)]
             return "\n".join(tips) or f"{pin_name(topology, pin)}\nNo direct link"
         if not playback or not lanes:
-            return _NO_VALUE
+            return NO_VALUE
         return format_percent(playback.timeline.loads(playback.timeline.segment_at(time_s))[both_ways].max())
 
     return _OWN_BLANK.sub(fill, text)

@@ -86,7 +86,7 @@ def _wiring_is_unknown(document: Document) -> bool:
 
 
 def figures(topology: Topology) -> list[tuple[str, str]]:
-    """Two headline values, each with its label."""
+    """Up to two headline values, each with its label."""
     known = facts(topology)
     if not topology.gpus:
         return []
@@ -97,8 +97,9 @@ def figures(topology: Topology) -> list[tuple[str, str]]:
         return [(f"{known.domain_gpus:,}", "GPUs in the domain"), (each, f"per GPU, each way{also}")]
     if known.fabric is FabricKind.UNKNOWN:
         return [(f"{known.gpus:,}", "GPUs"), (format_rate(max(known.gpu_bytes_per_s)), "of ports up, each way")]
-    rate = known.topology.bytes_per_s(topology.gpus[0], set(Family))
-    return [(f"{known.gpus:,}", inflected(known.gpus, "GPU")), (format_rate(rate), "to the host, each way")]
+    rates = [rate for gpu in topology.gpus if (rate := topology.bytes_per_s(gpu, set(Family)))]
+    to_host = [(format_rate_range(rates), "to the host, each way")] if rates else []
+    return [(f"{known.gpus:,}", inflected(known.gpus, "GPU")), *to_host]
 
 
 def summary(topology: Topology) -> str:
@@ -175,7 +176,7 @@ def _direct(known: Facts) -> str:
     return f"{'The' if known.gpus == 2 else 'Every'} pair is joined directly by {links}, with no switch between."
 
 
-def traffic(playback: Playback) -> str:
+def traffic(playback: Playback, with_time: bool = True, with_rate: bool = True) -> str:
     """What is running, and how it went."""
     results, ideal = playback.outcome.results, ", ideal" if playback.outcome.traffic.ideal else ""
     if len(results) > 1:
@@ -184,13 +185,15 @@ def traffic(playback: Playback) -> str:
         }
         is_alike = not others and not any(result.job.matrix_bytes for result in results)
         jobs = f"{len(results)} × {first}" if is_alike else f"{len(results)} jobs"
-        return f"{jobs}{ideal} · {format_time(playback.duration_s)} in all"
+        return f"{jobs}{ideal} · {format_time(playback.duration_s)} in all" if with_time else f"{jobs}{ideal}"
     (result,) = results
     job = result.job
     if job.collective is Collective.COPY:
-        rate = format_rate(result.algbw_bytes_per_s)
-        return f"Copy of {format_size(job.size_bytes)} · {format_time(result.time_s)} · {rate} one way"
-    how = counted(len(result.rings), "ring") if result.rings[1:] else result.algorithm.label
-    size = "" if job.matrix_bytes else f" of {format_size(job.size_bytes)}"
-    bus = format_rate(result.busbw_bytes_per_s)
-    return f"{job.collective.label}{size} · {how}{ideal} · {format_time(result.time_s)} · bus bandwidth {bus}"
+        what, rate = f"Copy of {format_size(job.size_bytes)}", f"{format_rate(result.algbw_bytes_per_s)} one way"
+    else:
+        how = counted(len(result.rings), "ring") if result.rings[1:] else result.algorithm.label
+        size = "" if job.matrix_bytes else f" of {format_size(job.size_bytes)}"
+        what = f"{job.collective.label}{size} · {how}{ideal}"
+        rate = f"bus bandwidth {format_rate(result.busbw_bytes_per_s)}"
+    clauses = ((what, True), (format_time(result.time_s), with_time), (rate, with_rate))
+    return " · ".join(clause for clause, is_wanted in clauses if is_wanted)

@@ -13,13 +13,13 @@ from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Anchor, Rect, Shape
 from nvexplorer.drawing.graphics.style import BOLD, CAPTION_PX, LABEL_PX, Style
 from nvexplorer.drawing.page import words
-from nvexplorer.drawing.page.blanks import outcome_of
 from nvexplorer.drawing.page.elements import Role
 from nvexplorer.drawing.page.footer import fewer_clauses
 from nvexplorer.drawing.page.heading import Heading
 from nvexplorer.drawing.page.page import Page
 from nvexplorer.drawing.page.picture import Picture, make_picture
 from nvexplorer.drawing.page.poster import diagram_page, simulated
+from nvexplorer.drawing.page.quantities import outcome_of
 from nvexplorer.drawing.page.typeset import MIDDLE, Type, set_text
 from nvexplorer.drawing.plans import plan_chart, plan_title, step_picture
 from nvexplorer.drawing.slides.wording import Words

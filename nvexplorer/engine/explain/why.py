@@ -12,7 +12,15 @@ from nvexplorer.engine.timeline import Timeline
 from nvexplorer.engine.traffic import Collective, Protocol, Traffic, bus_factor
 from nvexplorer.hardware.parts import NETWORK, SCALE_UP, Family, Kind
 from nvexplorer.support.caching import cached_property
-from nvexplorer.support.units import counted, format_percent, format_rate, format_size, format_time, listed
+from nvexplorer.support.units import (
+    counted,
+    format_percent,
+    format_rate,
+    format_rate_range,
+    format_size,
+    format_time,
+    listed,
+)
 
 NOTICEABLE_SLOWDOWN = 1.005
 _LINKS_ARE_THE_LIMIT = 1 / 1.1  # when they alone need this share of the streaming time
@@ -96,8 +104,10 @@ def _pace(planned: PlannedJob) -> str:
     if family in NETWORK and Kind.NIC in kinds:
         return f"the network sets the pace, at {rate} per NIC{_against_the_fabric(planned)}"
     if family in SCALE_UP and Kind.GPU in kinds and (Kind.SWITCH in kinds or not shared):
-        gpu_rate = resources.topology.bytes_per_s(resources.topology.devices[limit.gpus[0]].id, SCALE_UP)
-        return f"{family.label} sets the pace: each GPU has {format_rate(gpu_rate)} each way"
+        topology, gpus = resources.topology, {limit.gpus[0], *plan.comm.devices[resources.is_gpu[plan.comm.devices]]}
+        rates = {topology.bytes_per_s(topology.devices[gpu].id, SCALE_UP) for gpu in gpus} - {0.0}
+        have = "each GPU has" if len(rates) == 1 else "the GPUs have"
+        return f"{family.label} sets the pace: {have} {format_rate_range(rates)} each way"
     if family in NETWORK or kinds == {Kind.SWITCH}:
         return f"the uplinks between switches set the pace, at {rate} each{shared}"
     return f"{_host_links(planned, family)} the pace, at {rate} per link{shared}"

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from nvexplorer.document.look import Show
 from nvexplorer.drawing.logical.scene import LogicalScene
-from nvexplorer.drawing.page.blanks import outcome_of
 from nvexplorer.drawing.page.picture import make_picture
+from nvexplorer.drawing.page.quantities import outcome_of
 from nvexplorer.export.subjects import DiagramSubject
 from nvexplorer.support.errors import InputError
 

@@ -81,7 +81,7 @@ class _SystemDelegate(QStyledItemDelegate):
         theme = style.theme
         if system is None:
             return paint(painter, [style.text(str(index.data()).upper(), box.left + 8, box.y + 5, 11, theme.dim, 650)])
-        is_open = context.workspace.document.title == system.name
+        is_open = context.workspace.document.about == system.about
         has_keyboard = bool(option.state & QStyle.StateFlag.State_HasFocus) and not is_open
         shapes: list[Shape] = []
         if is_open or has_keyboard or option.state & QStyle.StateFlag.State_MouseOver:

@@ -14,8 +14,8 @@ from nvexplorer.document.model import Document
 from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.drawing.charts.duel import run_duel
 from nvexplorer.drawing.graphics.shapes import LinkRef
-from nvexplorer.drawing.page.blanks import outcome_of
 from nvexplorer.drawing.page.page import Page
+from nvexplorer.drawing.page.quantities import outcome_of
 from nvexplorer.engine.traffic import Job, Traffic
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.errors import InputError

@@ -1,5 +1,6 @@
 """How the document is looked at: view, layers, colours and what is highlighted. None of it is an edit."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,11 +14,15 @@ from nvexplorer.drawing.diagram.playback import Playback
 from nvexplorer.drawing.layout.layers import default_layers, link_layers, shown_devices
 from nvexplorer.drawing.layout.scene import Scene, laid_out
 from nvexplorer.drawing.logical.scene import LogicalScene
+from nvexplorer.drawing.page.blanks import put_off
 from nvexplorer.drawing.page.picture import Picture, make_picture
 from nvexplorer.drawing.physical.scene import PhysicalScene
 from nvexplorer.drawing.physical.units import room_of
+from nvexplorer.ui.kit.worker import Worker
 from nvexplorer.ui.state.simulation import Simulation
 from nvexplorer.ui.state.workspace import Workspace
+
+_PATIENCE_S = 0.03  # spares figures that are known already a flash of their ellipsis
 
 
 class Display(QObject):
@@ -33,7 +38,8 @@ class Display(QObject):
     def __init__(self, workspace: Workspace, simulation: Simulation) -> None:
         super().__init__(workspace)
         self.look = Look()
-        self.picture = make_picture(self.look, workspace.document, None)
+        self.picture = make_picture(self.look, workspace.document, None, at_once=True)
+        self.worker = Worker(self)  # fills the blanks that need a run of their own
         self._pointed = self._traced = Focus()
         self._workspace, self._simulation = workspace, simulation
         self._marks: dict[str, dict[str, Any]] = {}
@@ -78,11 +84,12 @@ class Display(QObject):
     def toggle_detail(self) -> None:
         self.set(detail=Detail.FULL if self.scene.detail is Detail.SIMPLE else Detail.SIMPLE)
 
-    def picture_with(self, look: Look) -> Picture:
+    def picture_with(self, look: Look, at_once: bool = False) -> Picture:
         """The open document and its outcome in any look, with the marks that panels have made."""
         outcome = self._simulation.outcome
         marks = Overlay(**{name: value for fields in self._marks.values() for name, value in fields.items()})
-        picture = make_picture(look if outcome else self._while_running(look), self._workspace.document, outcome, marks)
+        document = self._workspace.document
+        picture = make_picture(look if outcome else self._while_running(look), document, outcome, marks, at_once)
         new, ahead = picture.panel.scene, self._next_scene
         if ahead and not isinstance(new, LogicalScene) and _has_same_layout(ahead, new):
             return replace(picture, panel=replace(picture.panel, scene=ahead))
@@ -99,7 +106,7 @@ class Display(QObject):
         return structs.replace(look, shown_layers=(*look.shown_layers, *self._layers_in_use))
 
     def _lay_out(self, document: Document) -> Document:
-        scene = make_picture(self._while_running(self.look), laid_out(document), None).panel.scene
+        scene = make_picture(self._while_running(self.look), laid_out(document), None, at_once=True).panel.scene
         if not (self._next_scene and _has_same_layout(self._next_scene, scene)):
             scene.bounds  # noqa: B018  (it takes every box and curve)
             room_of(document.topology)  # the menus ask for it
@@ -148,10 +155,24 @@ class Display(QObject):
             self._layers_in_use = default_layers(topology, outcome.timeline.total_bytes)
         followed = self.look.followed_gpu if self.look.followed_gpu in topology.index else None
         self.look = structs.replace(self.look, job=self._workspace.job_index, followed_gpu=followed)
-        self.picture = self.picture_with(self.look)
+        self.picture = self.picture_with(self.look, at_once=True)
         if self.scene is self._next_scene:
             self._next_scene = None
+        self._fill_blanks()
         self.changed.emit()
+
+    def _fill_blanks(self) -> None:
+        look, document, outcome = self.look, self._workspace.document, self._simulation.outcome
+
+        def show(said: Mapping[str, str]) -> None:
+            self.picture = replace(
+                self.picture, panel=replace(self.picture.panel, overlay=replace(self.overlay, said=said))
+            )
+            self.changed.emit()
+
+        self.worker.cancel()
+        if any(put_off(note.text) != note.text for note in document.annotations):
+            self.worker.start(lambda: make_picture(look, document, outcome).panel.overlay.said, show, None, _PATIENCE_S)
 
 
 def _has_same_layout(old: Scene, new: Scene) -> bool:

@@ -178,3 +178,21 @@ def test_a_race_that_cannot_run_names_the_machine():
             run_race(documents, Traffic())
     with pytest.raises(InputError, match="2 to 4 machines"):
         run_race([new] * 5, Traffic())
+
+
+def said(shapes):
+    return " ".join(shape.text for shape in flattened(shapes) if isinstance(shape, Text))
+
+
+def test_a_long_name_takes_two_lines_on_its_card_and_its_lane():
+    name = "The lab's older DGX-1, second from the door"
+    documents = [replace(load_system("dgx1-p100"), title=name), *map(load_system, ("dgx1-v100", "hgx-a100-4"))]
+    page = page_of_race(run_race(documents, IDEAL_RING), style_for("dark", 18), SLIDE, None)
+    assert said(page.fixed).count(name) == 2
+
+
+def test_a_long_name_of_a_line_takes_two_lines():
+    chart = chart_of(running("hgx-a100-4"), ChartChoice(ChartKind.BANDWIDTH))
+    name = "Ring on the lab's older DGX-1, second from the door, last May"
+    chart = replace(chart, lines=[replace(chart.lines[0], name=name), *chart.lines[1:]])
+    assert name in said(chart.page(style_for("dark", 18), SLIDE).fixed)

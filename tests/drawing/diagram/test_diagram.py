@@ -24,7 +24,7 @@ from nvexplorer.drawing.page import words
 from nvexplorer.drawing.page.page import SLIDE, Panel
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.engine.traffic import Algorithm, Collective, Job, Traffic
-from nvexplorer.hardware.faults import apply_failure
+from nvexplorer.hardware.faults import apply_failure, fail_device
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.painting.fonts import style_for
 from tests.drawing.inspection import group_named, luminance
@@ -282,3 +282,8 @@ def test_the_load_ramp_moves_steadily_away_from_the_background(name):
     theme = themes()[name]
     distances = [abs(luminance(theme.load_colour(step / 10)) - luminance(theme.background)) for step in range(11)]
     assert distances == sorted(distances)
+
+
+def test_a_gpu_that_is_down_does_not_set_the_headline_rate():
+    topology = fail_device(load_system("pcie5-8").topology, "gpu0")
+    assert words.figures(topology)[1] == ("63 GB/s", "to the host, each way")

@@ -14,11 +14,11 @@ from nvexplorer.document.model import Document
 from nvexplorer.document.slides import BigFigure, Live, Part, Photo, Plot, PlotKind, Slide, SlideLayout, paragraphs_of
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Rect, Text, flattened
-from nvexplorer.drawing.page.blanks import outcome_of
 from nvexplorer.drawing.page.elements import Role
 from nvexplorer.drawing.page.heading import Heading
 from nvexplorer.drawing.page.picture import make_picture
 from nvexplorer.drawing.page.poster import poster
+from nvexplorer.drawing.page.quantities import outcome_of
 from nvexplorer.drawing.page.typeset import Type, set_text
 from nvexplorer.drawing.slides.compose import Outline, page_of
 from nvexplorer.painting.fonts import style_for

@@ -4,6 +4,7 @@ import pytest
 
 from nvexplorer.api import Algorithm, Collective
 from nvexplorer.document.files.systems import systems
+from nvexplorer.hardware.faults import fail_device
 from tests.engine.machines import gpus, ideal, realistic, system
 
 
@@ -114,3 +115,8 @@ def test_the_line_is_one_short_sentence(name):
         result = realistic(system(name), collective)
         assert len(result.why) <= 130 and ". " not in result.why and result.why.endswith(".")
         assert result.why_detail
+
+
+def test_gpus_left_unequal_by_a_chip_that_is_down_are_given_as_a_range():
+    topology = fail_device(system("tpu-v4-cube"), "gpu0")  # its six neighbours keep five links of 45 GB/s
+    assert realistic(topology).why == "ICI sets the pace: the GPUs have 225–270 GB/s each way."

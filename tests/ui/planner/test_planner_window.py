@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox, QWidget
 
 from nvexplorer.document import edits
 from nvexplorer.document.files.systems import load_system
@@ -21,7 +20,8 @@ from nvexplorer.document.slides import Live, Slide
 from nvexplorer.support.progress import report
 from nvexplorer.ui.planner import window as planner_module
 from nvexplorer.ui.planner.window import PlannerWindow
-from tests.ui.driving import LEFT, NONE, choose, control, press, settle
+from tests.ui.driving import LEFT, choose, control, press, settle
+from tests.ui.drops import drop_on
 from tests.ui.present.test_presenting import Stage
 from tests.ui.slides.editing import Editing
 
@@ -280,8 +280,7 @@ def test_a_config_dropped_on_the_panel_is_a_model(planner, tmp_path):
     path.write_text(json.dumps({"model_type": "gpt2", "n_embd": 64, "n_layer": 2, "n_head": 8, "vocab_size": 9}))
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path)])
-    for kind in (QDragEnterEvent, QDropEvent):
-        QApplication.sendEvent(panel, kind(QPoint(5, 5), Qt.DropAction.CopyAction, data, LEFT, NONE))
+    drop_on(panel, data, (5, 5))
     rest(window)
     assert panel.plan.value.workload.model.name == "dropped"
 

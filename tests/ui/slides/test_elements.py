@@ -1,6 +1,6 @@
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
+from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -12,6 +12,7 @@ from nvexplorer.ui.compare.window import CompareWindow
 from nvexplorer.ui.slides.plot_table import pasted_cells, with_cells
 from nvexplorer.ui.slides.snapping import WHOLE, Dragged, dragged
 from tests.ui.driving import LEFT, NONE, control
+from tests.ui.drops import drop_on
 from tests.ui.slides.editing import Editing
 from tests.ui.slides.test_typing import MACHINE, editing_of
 
@@ -65,8 +66,7 @@ def test_a_dropped_image_is_kept_and_a_damaged_one_refused(open_window, tmp_path
     (tmp_path / "cut.png").write_bytes((tmp_path / "good.png").read_bytes()[:30])
     for name in ("cut.png", "good.png"):
         (data := QMimeData()).setUrls([QUrl.fromLocalFile(tmp_path / name)])
-        for kind in (QDragEnterEvent, QDropEvent):
-            QApplication.sendEvent(editing.editor, kind(QPoint(300, 300), Qt.DropAction.CopyAction, data, LEFT, NONE))
+        drop_on(editing.editor, data, (300, 300))
     (added,) = editing.slide.added
     assert (type(added.content), added.content.image.width, len(said)) == (Photo, 8, 1)
 

@@ -19,8 +19,9 @@ def _without_pyav(monkeypatch):
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg on the path")
-def test_ffmpeg_writes_the_same_plain_movie(tmp_path):
+def test_ffmpeg_writes_the_same_plain_movie(tmp_path, monkeypatch):
     encode(FRAMES, tmp_path / "no suffix", 12)
+    monkeypatch.undo()  # PyAV imports more of itself as it reads
     with av.open(str(tmp_path / "no suffix")) as movie:
         (stream,) = movie.streams
         assert (stream.codec_context.name, stream.format.name, stream.average_rate) == ("h264", "yuv420p", 12)

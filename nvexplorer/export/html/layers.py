@@ -163,7 +163,7 @@ def _flights(run: Run, playback: DataPlayback, store: Store) -> Flights:
     def table(numbers: bytes, columns: int, scale: int) -> Part:
         return store.table(np.frombuffer(numbers).reshape(-1, columns), scale)
 
-    drawing, rows = cache(lambda glyph: store.drawing(glyph.shapes)), []
+    drawing, rows = cache(store.glyph), []
     for flight in playback.flights(run.diagram, MOST_FLIGHTS, _FLIGHT_POINTS):
         shares, stands = flight.times_s / run.page.duration_s, not np.ptp(flight.points, axis=0).any()
         if stands and flight.times_s[-1] >= playback.duration_s:

@@ -7,11 +7,13 @@ So texts are cut into pieces, and a text is the numbers of its pieces.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nvexplorer.drawing.graphics.glyphs import Glyph
 from nvexplorer.drawing.graphics.shapes import Curves, Shape
 from nvexplorer.export.svg.writer import SvgWriter
 
@@ -26,6 +28,8 @@ class Store:
         self.pieces: dict[str, int] = {}
         self._parts: dict[bytes, Part] = {}
         self._writer = _InlineWriter()
+        self._glyphs: dict[tuple[Shape, ...], Part] = {}
+        self._element = cache(lambda shape: "".join(self._writer.elements([shape])))
 
     @property
     def parts(self) -> list[msgspec.Raw]:
@@ -42,6 +46,12 @@ class Store:
 
     def drawing(self, shapes: Iterable[Shape]) -> Part:
         return self.markup("".join(self._writer.elements(shapes)).replace("<g id=", "<g data-name="))
+
+    def glyph(self, glyph: Glyph) -> Part:
+        """A run has thousands, which are made of far fewer shapes and come again on each click of its slide."""
+        if (shapes := tuple(glyph.shapes)) not in self._glyphs:
+            self._glyphs[shapes] = self._text(map(self._element, shapes))
+        return self._glyphs[shapes]
 
     def markup(self, svg: str) -> Part:
         return self._text(_BETWEEN_TAGS.split(svg))

@@ -69,15 +69,13 @@ def targets_of(run: Run, store: Store) -> Targets:
         for at in read.tolist()
     }
     shown = [at if at in tips else int(read[np.abs(rates[read] - rates[at]).sum(axis=1).argmin()]) for at in alike]
+    provisos = [f"As at {format_time(at_s)}" for at_s in run.times_s.tolist()]
     return Targets(
         outlines=store.markup("".join(target.outline for target in targets)),
         ends=store.table(np.reshape([[index.get(end, -1) for end in target.ends] for target in targets], (-1, 2))),
         starts=run.edges[:-1].tolist(),
         tips=[tips[at] for at in shown],
-        provisos=[
-            f"As at {format_time(float(run.times_s[at]))}" * bool(at != own)
-            for at, own in zip(shown, alike, strict=True)
-        ],
+        provisos=["" if own in tips else provisos[at] for at, own in zip(shown, alike, strict=True)],
         area=run.area,
     )
 

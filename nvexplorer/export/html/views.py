@@ -1,21 +1,20 @@
 """The views of a web page: the clicks of a talk, or else the choices that a diagram offers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
 from nvexplorer.document.builds import Pace
-from nvexplorer.document.slides import Part as SlidePart
 from nvexplorer.drawing.data.playback import DataPlayback
-from nvexplorer.drawing.page.elements import Role
 from nvexplorer.drawing.page.page import Page
-from nvexplorer.drawing.transitions.layers import IN_S, OUT_S
+from nvexplorer.drawing.transitions.moves import stand_alike
 from nvexplorer.drawing.transitions.pages import PageChange
 from nvexplorer.export.html.changes import recorded
 from nvexplorer.export.html.choices import choices_of
 from nvexplorer.export.html.layers import Layer, Run, layers_of
 from nvexplorer.export.html.store import Part, Store
 from nvexplorer.export.html.targets import Targets, targets_of
+from nvexplorer.export.html.words import words_of
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.paging import slide_progress
 from nvexplorer.export.subjects import DiagramSubject, SlideSubject, Subject
@@ -75,12 +74,13 @@ def views_of(subjects: Sequence[Subject], options: ExportOptions, store: Store) 
 def _change(
     old: tuple[Page, list[Run]], new: tuple[Page, list[Run]], is_paused: bool, pace: Pace, store: Store
 ) -> Part | None:
-    """Where nothing travels and the traffic goes on, the player has only to fade one page into the other."""
+    """Where nothing moves and the traffic goes on, the player has only to fade one page into the other."""
     is_at_start = pace is Pace.RESTARTS and not is_paused
     diagrams = [run.diagram for run in old[1]], [run.diagrams[0] if is_at_start else run.diagram for run in new[1]]
+    if pace is not Pace.RESTARTS and len(old[1]) == len(new[1]) and all(map(stand_alike, *diagrams)):
+        return None
     change = PageChange(old[0], old[0].time_s, new[0], 0.0 if is_at_start else new[0].time_s, diagrams, redraws=False)
-    is_fade = pace is not Pace.RESTARTS and change.duration_s <= OUT_S + IN_S
-    return None if is_fade else store.add(recorded(change, store))
+    return store.add(recorded(change, store))
 
 
 def _choices(subject: DiagramSubject, options: ExportOptions, store: Store) -> list[View]:
@@ -100,20 +100,8 @@ def _choices(subject: DiagramSubject, options: ExportOptions, store: Store) -> l
 
 def _view(page: Page, runs: Sequence[Run], options: ExportOptions, store: Store) -> View:
     sheet = store.add(_sheet(page, runs, options, store))
-    return View(sheet=sheet, title=page.title, description=page.description, words=[*_words(page)], notes=page.notes)
-
-
-def _words(page: Page) -> Iterator[tuple[str, str]]:
-    """What a screen reader says after the title, each line with its HTML tag."""
-    for element in page.elements:
-        if element.role is Role.TITLE or element.id in (SlidePart.STRIP, SlidePart.LOGO, SlidePart.RACK):
-            continue
-        if element.role is Role.FIGURE:
-            yield "p", " ".join(paragraph.text for paragraph in element.paragraphs)
-        elif element.paragraphs:
-            yield from (("li" if paragraph.level else "p", paragraph.text) for paragraph in element.paragraphs)
-        elif element.description:
-            yield "p", element.description
+    words = words_of(page, [run.diagram for run in runs])
+    return View(sheet=sheet, title=page.title, description=page.description, words=words, notes=page.notes)
 
 
 def _sheet(page: Page, runs: Sequence[Run], options: ExportOptions, store: Store) -> Sheet:

@@ -32,12 +32,14 @@ def time_of(tab):
 
 
 def stage_of(tab):
-    tab.evaluate("new Promise(requestAnimationFrame)")
     return Image.open(io.BytesIO(tab.screenshot(clip=tab.locator("#stage").bounding_box()))).convert("RGB")
 
 
 def painting_of(shapes, page, width=960):
-    image = painted(shapes, page.width, page.height, width / page.width, page.style.theme.background)
+    return picture_of(painted(shapes, page.width, page.height, width / page.width, page.style.theme.background))
+
+
+def picture_of(image):
     return Image.frombytes("RGB", (image.width(), image.height()), bytes(image.constBits()), "raw", "BGRX")
 
 

@@ -7,9 +7,12 @@ from dataclasses import replace
 import pytest
 import uharfbuzz
 
+from nvexplorer.document import edits
+from nvexplorer.document.build import Action, Build
 from nvexplorer.document.chart_choice import ChartChoice, ChartKind
 from nvexplorer.document.files.systems import load_system
-from nvexplorer.document.model import Quote, Variant
+from nvexplorer.document.look import Look, Show
+from nvexplorer.document.model import Pin, Quote, Variant
 from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.drawing.graphics.shapes import flattened
 from nvexplorer.export.options import ExportOptions
@@ -85,3 +88,17 @@ def test_a_board_is_small_and_its_policy_allows_no_source_but_itself(tmp_path):
         *("default-src", "script-src", "style-src", "img-src", "base-uri", "form-action"),
         *("'none'", "data:"),
     }
+
+
+def test_a_reader_gets_callouts_once_they_show_and_only_like_pictures_are_faded_into_each_other(tmp_path):
+    machine, callout = edits.add_callout(load_system("hgx-a100-4"), Pin(on=("gpu2",)), text="Look here")
+    builds = (
+        Build(Action.CALLOUT, "diagram", (callout,)),
+        Build(Action.LOOK, "diagram", look=Look(show=Show.DATA)),
+        Build(Action.STEP, "diagram"),
+    )
+    talk = replace(machine, slides=(replace(Slide.of(Live(machine)), builds=builds),))
+    views = json.loads(blocks_of(written([SlideSubject(talk, 0)], tmp_path).read_bytes())[-1])["views"]
+    assert [["p", "Look here"] in view["words"] for view in views] == [False, True, True, True]
+    assert views[2]["words"][-1][1].startswith("Start: ")
+    assert ["change" in view for view in views] == [False, False, True, False]

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
+from PySide6.QtGui import QPainter
 
 from nvexplorer.document.build import Action, Build
 from nvexplorer.document.files.systems import load_system
@@ -9,9 +10,19 @@ from nvexplorer.document.look import Look, Show
 from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.subjects import SlideSubject
-from tests.export.html.pages import painting_of, pixel_of, seek, stage_of, time_of, unlike_pixels, written
+from nvexplorer.painting.painter import painted
+from nvexplorer.painting.renderer import RasterPage
+from nvexplorer.painting.transition import Transition
+from tests.export.html.pages import painting_of, picture_of, pixel_of, seek, stage_of, time_of, unlike_pixels, written
 
 HOSTILE = "</script><img src=x onerror=alert(1)> &amp; $script"
+# From then on, frames come only when the test asks.
+BY_HAND = """() => new Promise((done) => {
+    const [real, waiting] = [requestAnimationFrame, []];
+    window.requestAnimationFrame = (draw) => waiting.push(draw);
+    window.tick = (ms) => waiting.splice(0).forEach((draw) => draw(ms));
+    real(done);
+})"""
 PHONE = {"size": (390, 760), "has_touch": True, "is_mobile": True}
 
 
@@ -93,6 +104,25 @@ def test_traffic_runs_on_through_a_bullet_and_a_step_plays_to_its_end(visit, tal
     expect(tab.get_by_role("button", name="Play")).to_be_visible()
     page = page_at(2, 1)
     assert time_of(tab) == pytest.approx(page.time_s / page.duration_s, abs=1e-5)
+
+
+def test_the_middle_of_a_transition_matches_the_stage(visit, talk):
+    tab = visit(talk, "#2", moves=True)
+    tab.evaluate(BY_HAND)
+    old, new = page_at(1), page_at(2, 0)
+    change = Transition(RasterPage.of(old, 0.5, old.time_s), old.time_s, RasterPage.of(new, 0.5, 0), new.time_s)
+
+    def staged(at_s):
+        image = painted([], 960, 540, background="#000000")
+        with QPainter(image) as painter:
+            painter.scale(0.5, 0.5)
+            change.paint(painter, at_s / change.duration_s)
+        return picture_of(image)
+
+    press(tab, "ArrowRight")
+    tab.evaluate("[0, 150, 300, 450].forEach(tick)")
+    shown = stage_of(tab)
+    assert unlike_pixels(shown, staged(0.45)) < 0.15 * unlike_pixels(shown, staged(0.55))
 
 
 def test_a_phone_swipes_taps_and_pinches_and_shows_the_words_large(visit, talk):

@@ -66,7 +66,7 @@ def photograph(window: Window, widget: QWidget, name: str) -> None:
 def window_pictures() -> None:
     window = Window(load_system("dgx-h100"))
     workspace, clock = window.context.workspace, window.context.clock
-    window.stage.hint.hide()
+    window.details.hint.hide()
     window.resize(1920, 1080)
     window.show()
     clock.play(False)

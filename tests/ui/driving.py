@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from nvexplorer.ui.kit.worker import Worker
+from nvexplorer.ui.machine.gallery import Gallery
 from nvexplorer.ui.views.hits import screen_boxes
 
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -17,7 +18,7 @@ def settle(window):
     if not any(other.isVisible() for other in QApplication.topLevelWidgets() if other is not window):
         window.activateWindow()  # as a window manager would, once a menu or a dialog has closed
     for worker in window.findChildren(Worker):
-        if worker.parent() is not window.gallery:
+        if not isinstance(worker.parent(), Gallery):
             worker.finish()
     window.canvas.settle()
     QCoreApplication.processEvents()
@@ -70,6 +71,13 @@ def choose(choice, text):
     choice.showPopup()
     choice.view().setCurrentIndex(choice.model().index(choice.findText(text, Qt.MatchFlag.MatchStartsWith), 0))
     QTest.keyClick(choice.view(), Qt.Key.Key_Return)
+
+
+def findings(window):
+    """Open the Findings tab, and read it."""
+    window.details.pick("Findings")
+    settle(window)
+    return " ".join(shown_text(window.details.diagnosis))
 
 
 def shown_text(parent):

@@ -278,7 +278,7 @@ class RandomUser:
         parts, canvas = window.palette_panel.parts, window.canvas
         if not (items := [item for item in map(parts.item, range(parts.count())) if item.flags()]):
             self._say("show the parts")
-            return window.sidebar.setCurrentWidget(window.palette_panel)
+            return window.sidebar.open_tab("Parts")
         item, at = self.chance.choice(items), self._spot(canvas, [])
         self._say(f"drop {item.text()}")
         data = parts.mimeData([item])

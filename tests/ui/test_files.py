@@ -164,8 +164,8 @@ def test_an_unexpected_exception_shows_a_dialog_and_keeps_the_work(edited, tmp_p
 def test_the_next_window_remembers_the_theme_and_the_dismissed_hint(open_window):
     first = open_window()
     first.commands.run("theme_print")
-    assert first.stage.hint.isVisible()
-    QTest.mouseClick(next(iter(first.stage.hint.findChildren(QPushButton))), LEFT)
+    assert first.details.hint.isVisible()
+    QTest.mouseClick(next(iter(first.details.hint.findChildren(QPushButton))), LEFT)
     first.close()
     second = open_window()
-    assert (second.context.preferences.theme_name, second.stage.hint.isVisible()) == ("print", False)
+    assert (second.context.preferences.theme_name, second.details.hint.isVisible()) == ("print", False)

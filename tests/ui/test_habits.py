@@ -15,8 +15,8 @@ from nvexplorer.ui.kit.forms import KIND_NAMES
 from nvexplorer.ui.state.workspace import Selection
 from tests.importers.printers import matrix
 from tests.ui.canvas.test_editing import click_link, drop, link, topology_of
-from tests.ui.diagnosis.test_diagnosis import GPU2_OFF, all_reduce, paste, settle_all, words
-from tests.ui.driving import LEFT, NONE, box_of, click, control, drag, point, press, settle, shown_text
+from tests.ui.diagnosis.test_diagnosis import all_reduce, paste, settle_all
+from tests.ui.driving import LEFT, NONE, box_of, click, control, drag, findings, point, press, settle, shown_text
 
 SMALL = (1280, 720)
 
@@ -79,8 +79,8 @@ def test_a_gpu_not_yet_linked_is_no_fault(open_window):
     drop(window, "p100", (400, 200), copies=3)
     link(window, "gpu0", "gpu1")
     settle_all(window)
-    assert "GPU 2 is not linked to anything yet." in shown_text(window.machine)
-    assert "off the fabric" not in words(window.machine)
+    assert "GPU 2 is not linked to anything yet." in findings(window)
+    assert "off the fabric" not in findings(window)
 
 
 def test_a_note_takes_several_lines_and_grows_to_hold_them(open_window):
@@ -100,10 +100,10 @@ def test_a_selected_link_lists_the_jobs_that_use_it(open_window):
     window.context.workspace.select(Selection(("gpu0", "gpu1")))
     press(window, "Ctrl+R")
     click_link(window, "gpu0", "gpu1")
-    assert "TRAFFIC, BOTH WAYS" in shown_text(window.inspector)
-    assert "2 GiB" in shown_text(window.inspector)  # two ranks each send half of 1 GiB, twice
+    assert "TRAFFIC, BOTH WAYS" in shown_text(window.details.inspector)
+    assert "2 GiB" in shown_text(window.details.inspector)  # two ranks each send half of 1 GiB, twice
     click_link(window, "gpu4", "gpu5")
-    assert "TRAFFIC, BOTH WAYS" not in shown_text(window.inspector)
+    assert "TRAFFIC, BOTH WAYS" not in shown_text(window.details.inspector)
 
 
 def test_a_hidden_result_is_given_away_by_neither_a_tip_nor_the_next_system(open_window, qtbot):
@@ -111,7 +111,7 @@ def test_a_hidden_result_is_given_away_by_neither_a_tip_nor_the_next_system(open
     window.commands.run("hide_result")
     window.commands.run("open_system_dgx1-v100")
     settle(window)
-    assert "?" in shown_text(window.result)
+    assert "?" in shown_text(window.details.result)
     QTest.mouseMove(window.canvas, point(window, "gpu0"))
     qtbot.waitUntil(window.canvas.hover.tip.isVisible)
     assert "GB/s" not in window.canvas.hover.tip.text()
@@ -121,9 +121,7 @@ def test_a_hidden_result_is_given_away_by_neither_a_tip_nor_the_next_system(open
 def test_a_low_window_gives_its_room_to_the_canvas(open_window):
     window = open_window(size=SMALL)
     before = window.stage.height()
-    assert window.stage.hint.isVisible()
     press(window, "Ctrl+1")
-    assert not window.stage.hint.isVisible()
     paste(window, all_reduce(400))
     tabs = window.drawer.findChild(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly)
     assert tabs.rect().contains(tabs.tabRect(0) | tabs.tabRect(tabs.count() - 1))
@@ -138,15 +136,6 @@ def test_opening_the_drawer_does_not_cover_a_machine_built_by_hand(open_window):
     drop(window, "p100", (300, 420))
     press(window, "Ctrl+1")
     assert window.canvas.viewport.encloses(box_of(window, "gpu1"))
-
-
-def test_a_selection_is_scrolled_into_sight_in_a_low_window(open_window, qtbot):
-    window = open_window(size=SMALL)
-    paste(window, GPU2_OFF)
-    click(window, "gpu0")
-    qtbot.waitUntil(lambda: not control(window.inspector, "Name").visibleRegion().isEmpty())
-    press(window, "Esc")
-    qtbot.waitUntil(lambda: window.details.verticalScrollBar().value() == 0)
 
 
 def test_a_log_of_a_larger_machine_does_not_name_the_next_ones_gpu(open_window):

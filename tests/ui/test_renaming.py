@@ -70,7 +70,7 @@ def test_names_and_looks_do_not_run_the_solver(open_window, solver_runs):
         assert_is_current(window, solver_runs)
     why = window.context.simulation.result.why
     assert "Ada" in why and '"Checkpoint"' in why
-    assert any("Ada" in text for text in shown_text(window.result))
+    assert any("Ada" in text for text in shown_text(window.details.result))
     assert "Ada" in window.examination.findings[0].text
     for keys in ["Ctrl+Z"] * len(changes) + ["Ctrl+Shift+Z"]:
         press(window, keys)

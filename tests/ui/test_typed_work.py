@@ -46,17 +46,17 @@ def in_a_note(window):
 
 def in_the_inspector(window):
     click(window, "gpu0")
-    return control(window.inspector, "Name")
+    return control(window.details.inspector, "Name")
 
 
 def in_the_link_rate(window):
     window.context.workspace.select(Selection(links=frozenset({0})))
-    return control(window.inspector, "Link rate")
+    return control(window.details.inspector, "Link rate")
 
 
 def in_the_jobs(name):
     def field(window):
-        window.sidebar.setCurrentIndex(2)
+        window.sidebar.open_tab("Jobs")
         settle(window)
         return control(window.jobs, name)
 
@@ -126,7 +126,7 @@ def test_a_button_and_a_new_selection_commit_first(window):
     workspace = window.context.workspace
     type_over(in_the_inspector(window), "Ada")
     workspace.select(Selection(("gpu1",)))
-    assert (gpu_name(workspace.document), control(window.inspector, "Name").text()) == ("Ada", "GPU 1")
+    assert (gpu_name(workspace.document), control(window.details.inspector, "Name").text()) == ("Ada", "GPU 1")
     workspace.select(Selection())
     type_over(in_the_jobs("Job name")(window), "First")
     QTest.mouseClick(control(window.jobs, "Add job"), LEFT)

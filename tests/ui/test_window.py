@@ -21,8 +21,8 @@ def test_the_command_search_runs_a_command(open_window):
 def test_every_control_has_a_name_and_no_two_commands_share_keys(open_window):
     window = open_window("dgx-h100")
     click(window, "gpu0")
-    for tab in range(window.sidebar.count()):
-        window.sidebar.setCurrentIndex(tab)
+    for tab in range(window.sidebar.tabs.count()):
+        window.sidebar.tabs.setCurrentIndex(tab)
         kinds = (QAbstractButton, QAbstractSpinBox, QComboBox, QListWidget, QLineEdit)
         controls = [w for w in window.findChildren(QWidget) if isinstance(w, kinds) and w.isVisible()]
         inner = (QAbstractSpinBox, QComboBox, QLineEdit)

@@ -1,30 +1,41 @@
 """Three things to try, shown until they are dismissed."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from nvexplorer.ui.kit.widgets import button, column, label, row, with_role
-from nvexplorer.ui.state.preferences import Preferences
+from nvexplorer.ui.state.context import Context
 
 _THINGS = (
-    ("Drag a GPU", "Its links follow, and the traffic plays on."),
-    ("Right-click a link", "Fail it, and see what the job loses."),
-    ("Pick GB200 NVL72", "Then hover over one of its 72 GPUs."),
+    "Drag a GPU: its links follow.",
+    "Right-click a link, and fail it.",
+    "Open GB200 NVL72 under Systems.",
 )
 
 
 class Hint(QFrame):
-    def __init__(self, preferences: Preferences) -> None:
+    wanted = Signal()
+
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._preferences = preferences
-        layout = row(label("Try", "accent", 700), gap=22, margins=(16, 8, 8, 8))
-        for title, detail in _THINGS:
-            layout.addLayout(
-                column(label(title, weight=600), label(detail, "dim", size_px=12, wraps=True), None, gap=1), 1
-            )
-        layout.addWidget(button("Got it", self._dismiss, "chip"))
-        self.setLayout(layout)
-        with_role(self, "hint")
-        if preferences.flag("hint_dismissed"):
+        self._preferences, self._workspace = context.preferences, context.workspace
+        title = row(label("Things to try", "accent", 650), None, button("Got it", self._dismiss, "chip"))
+        self.setLayout(column(title, *(label(text, size_px=12) for text in _THINGS), gap=3, margins=(12, 5, 4, 10)))
+        with_role(self, "card")
+        if self._preferences.flag("hint_dismissed"):
+            self.hide()
+        self._workspace.changed.connect(self._make_way)
+        context.log.opened.connect(self.hide)
+        self._make_way()
+
+    def bring_back(self) -> None:
+        self.show()
+        self.wanted.emit()
+
+    def _make_way(self) -> None:
+        """Someone who imports or builds a machine needs no hints."""
+        document = self._workspace.document
+        if document.survey or not document.topology.devices:
             self.hide()
 
     def _dismiss(self) -> None:

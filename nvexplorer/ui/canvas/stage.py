@@ -1,8 +1,9 @@
-"""The canvas with the controls around it: views and layers above, the legend and the zoom below."""
+"""The canvas with the controls around it: its title, views and layers above, the legend and the zoom below."""
 
 from functools import partial
 
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from nvexplorer.document.look import Colouring, Detail, Layer
@@ -13,9 +14,9 @@ from nvexplorer.drawing.layout.layers import link_layers
 from nvexplorer.drawing.logical.scene import LogicalScene
 from nvexplorer.drawing.page.legend import Key, colour_keys, device_keys, row_shapes, width_keys
 from nvexplorer.hardware.parts import SCALE_UP
+from nvexplorer.painting.fonts import font
 from nvexplorer.painting.painter import paint
 from nvexplorer.ui.canvas.canvas import Canvas
-from nvexplorer.ui.canvas.hint import Hint
 from nvexplorer.ui.kit.toast import Toast
 from nvexplorer.ui.kit.widgets import Choice, button, column, row, with_role
 from nvexplorer.ui.state.context import Context
@@ -28,14 +29,14 @@ VIEW_NAMES = {
     View.LOGICAL: "Logical",
 }
 _KEY_PX = 12.0
-_LEAST_HINTED_PX = 420
+_TITLE_PX, _MOST_TITLE_PX = 15, 320
 
 
 class CanvasArea(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context, display = context, context.display
-        self.canvas, self.hint = Canvas(context), Hint(context.preferences)
+        self.canvas = Canvas(context)
         self.views = {
             view: button(name, partial(self._choose_view, view), "chip", checkable=True)
             for view, name in VIEW_NAMES.items()
@@ -52,9 +53,8 @@ class CanvasArea(QWidget):
         self.channel = with_role(Choice("Ring or chain to draw", lambda pick: display.set(ring=pick)), "chip")
         self.zoom = button("Fit", self.canvas.fit, "chip", "Fit the diagram in the window")
         self.toast = Toast(self.canvas)
-        above = row(
-            *self.views.values(), None, self.following, None, *self.layers.values(), gap=2, margins=(10, 8, 10, 0)
-        )
+        chips = *self.views.values(), None, self.following, *self.layers.values()
+        above = row(_Title(context), *chips, gap=2, margins=(12, 7, 10, 0))
         above.addStrut(self.zoom.sizeHint().height())  # or the canvas would jump when the first chip appears
         below = row(
             _Legend(context, self.canvas),
@@ -63,20 +63,15 @@ class CanvasArea(QWidget):
             self.colouring,
             self.zoom,
             gap=2,
-            margins=(20, 0, 10, 4),
+            margins=(12, 0, 10, 2),
         )
-        self.setLayout(layout := column(above, row(self.hint, margins=(14, 10, 14, 0)), self.canvas, below, gap=0))
+        self.setLayout(layout := column(above, self.canvas, below, gap=0))
         layout.setStretchFactor(self.canvas, 1)
         with_role(self, "stage")
         display.changed.connect(self._show)
-        context.log.opened.connect(self.hint.hide)
         context.workspace.announced.connect(self.toast.say)
         self.canvas.camera_changed.connect(self._show_zoom)
         self._show()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        if self.isVisible() and self.height() < min(_LEAST_HINTED_PX, event.oldSize().height()):
-            self.hint.hide()  # the drawer has opened in a low window
 
     def _choose_view(self, view: View) -> None:
         self._context.display.set(view=view)
@@ -91,8 +86,6 @@ class CanvasArea(QWidget):
         display = self._context.display
         scene, look = display.scene, display.look
         topology = scene.topology
-        if scene.document.survey or not topology.devices:  # someone who imports or builds a machine needs no hints
-            self.hint.hide()
         views = {*views_of(topology), scene.view, *([View.LOGICAL] if topology.gpus else [])}
         for view, chip in self.views.items():
             chip.setVisible(view in views and len(views) > 1 and bool(topology.devices))
@@ -126,6 +119,34 @@ class CanvasArea(QWidget):
 
     def _show_zoom(self) -> None:
         self.zoom.setText(f"{self.canvas.camera.scale * 100:,.0f} % · Fit")
+
+
+class _Title(QWidget):
+    """The document's name. It gives way when the row is crowded."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, self._text = context, ""
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
+        context.workspace.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        if (title := self._context.workspace.document.title) != self._text:
+            self._text = title
+            self.setAccessibleName(title)
+            self.updateGeometry()
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        width = QFontMetrics(font(650, _TITLE_PX)).horizontalAdvance(self._text)
+        return QSize(min(width, _MOST_TITLE_PX) + 18, 1)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        style = self._context.preferences.style
+        text = style.elided(self._text, _TITLE_PX, self.width() - 12, 650)
+        with QPainter(self) as painter:
+            paint(painter, [style.text(text, 0, self.height() / 2, _TITLE_PX, weight=650)])
 
 
 class _Legend(QWidget):

@@ -141,7 +141,6 @@ class CompareWindow(QDialog):
     def _show_controls(self) -> None:
         mode = Choice("Compare", self._set_mode, compact=True)
         mode.offer({name: name for name in (_MACHINES, _ALGORITHMS)}, _ALGORITHMS if self.algorithms else _MACHINES)
-        mode.setMinimumContentsLength(9)
         pickers: list[LayoutItem] = [mode, 10]
         racing = len(self.algorithms or self.entrants)
         noun = "algorithm" if self.algorithms else "machine"
@@ -200,7 +199,6 @@ class CompareWindow(QDialog):
         picker = Choice(f"Machine {index + 1}", partial(self._pick, index), compact=True)
         offered: dict[Entrant | str, str] = {option: option.name for option in self._offered.all}
         picker.offer({**offered, _OPEN_FILE: "Open a file…"}, self.entrants[index])
-        picker.setMinimumContentsLength(10 if len(self.algorithms or self.entrants) > 3 else 17)
         return picker
 
     def _algorithm_picker(self, index: int) -> Choice:
@@ -211,9 +209,7 @@ class CompareWindow(QDialog):
             self._run()
 
         offered = {option: offered_as(option) for option in algorithms_for(self.wanted.jobs[0].collective)}
-        picker = Choice(f"Algorithm {index + 1}", pick, compact=True).offer(offered, self.algorithms[index])
-        picker.setMinimumContentsLength(8 if self.algorithms[2:] else 14)
-        return picker
+        return Choice(f"Algorithm {index + 1}", pick, compact=True).offer(offered, self.algorithms[index])
 
     @property
     def _unused_algorithms(self) -> list[Algorithm]:

@@ -48,9 +48,17 @@ def add_diagnosis_commands(
         partial(panel.unfold, BEST_GPUS),
         enabled=lambda: workspace.document.topology.gpus[1:],
     )
+    commands.add(
+        "file/export",
+        "export_report",
+        "Export Report…",
+        export_report,
+        enabled=lambda: workspace.document.topology.gpus,
+    )
+    add = partial(commands.add, "machine/measurements")
+    commands.advise("machine/measurements", "First paste a log or a bandwidth test")
     add("measured_runs", "Measured Runs", partial(drawer.open_tab, MEASURED), enabled=lambda: log.runs)
     add("close_log", "Close Log", log.close, enabled=lambda: log.runs)
-    add("export_report", "Export Report…", export_report, enabled=lambda: workspace.document.topology.gpus)
 
     def measured() -> QWidget:
         from nvexplorer.ui.diagnosis.measured import MeasuredTab  # pyqtgraph is slow to import
@@ -93,7 +101,7 @@ def _add_reported_tabs(commands: Commands, context: Context, drawer: Drawer) -> 
     def forget(document: Document) -> Document:
         return replace(document, measurements=Measurements())
 
-    add = partial(commands.add, "machine")
+    add = partial(commands.add, "machine/measurements")
     add(
         "measured_copies",
         "Measured Copies",

@@ -20,8 +20,8 @@ WHOLE, VIEW, SELECTION = "Whole diagram", "Current view", "Selection"
 
 def add_export_commands(commands: Commands, canvas: DiagramView) -> None:
     commands.add("file", "export", "Export…", partial(export_picture, canvas), "Ctrl+E")
-    commands.add("file", "copy_as_png", "Copy as PNG", partial(copy_as, canvas, Format.PNG), "Ctrl+Shift+C")
-    commands.add("file", "copy_as_svg", "Copy as SVG", partial(copy_as, canvas, Format.SVG), "Ctrl+Alt+C")
+    commands.add("file/export", "copy_as_png", "Copy as PNG", partial(copy_as, canvas, Format.PNG), "Ctrl+Shift+C")
+    commands.add("file/export", "copy_as_svg", "Copy as SVG", partial(copy_as, canvas, Format.SVG), "Ctrl+Alt+C")
 
 
 def slide_subjects(document: Document) -> dict[str, Subject]:

@@ -115,11 +115,25 @@ class Commands(QObject):
                 command.action.setChecked(bool(command.checked()))
 
     def context_menu(self, *sections: Sequence[str]) -> QMenu:
-        """A menu of the commands that are enabled now. Each section is a list of ids."""
+        """A menu of the commands that are enabled now. Each section lists ids, and paths of whole submenus."""
         self.refresh()
         menu = QMenu(self.window)
         for section in sections:
-            menu.addActions([action for name in section if (action := self.all[name].action).isEnabled()])
+            menu.addActions([action for name in section if (action := self._usable(name))])
             menu.addSeparator()
         menu.aboutToHide.connect(menu.deleteLater)
         return menu
+
+    def _usable(self, name: str) -> QAction | None:
+        if name in self.all:
+            return self.all[name].action if self.all[name].action.isEnabled() else None
+        return self.menu(name).menuAction() if self._has_usable(name) else None
+
+    def _has_usable(self, path: str) -> bool:
+        return any(action.isEnabled() and not action.isSeparator() for action in self.menu(path).actions())
+
+    def advise(self, path: str, advice: str) -> None:
+        """Head a menu with a line of advice, for as long as none of its commands can run."""
+        line = self.menu(path).addAction(advice)
+        line.setEnabled(False)
+        self.menu(path).aboutToShow.connect(lambda: line.setVisible(not self._has_usable(path)))

@@ -1,4 +1,4 @@
-"""The tabs under the canvas. Each is made when it is first opened, so start-up pays for none."""
+"""The tabs under the canvas, hidden until one is asked for. Each is made then, so start-up pays for none."""
 
 from collections.abc import Callable
 
@@ -21,11 +21,8 @@ class Drawer(QWidget):
         self._factories: dict[str, Callable[[], QWidget]] = {}
         self._made: dict[str, QWidget] = {}
         self._tabs, self._pages = named(QTabBar(expanding=False), "Charts"), QStackedWidget()
-        self._fold = button(
-            "Show", lambda: self.close_tab() if self.current else self._open_at(self._tabs.currentIndex()), "chip"
-        )
-        self.setLayout(column(row(self._tabs, None, self._fold, margins=(0, 0, 10, 0)), self._pages, gap=0))
-        self._tabs.tabBarClicked.connect(self._open_at)
+        hide = button("Hide", self.close_tab, "chip")
+        self.setLayout(column(row(self._tabs, None, hide, margins=(0, 0, 10, 0)), self._pages, gap=0))
         self._tabs.currentChanged.connect(lambda index: self._open_at(index) if self.current else None)
         with_role(self, "panel")
         self.close_tab()
@@ -33,7 +30,7 @@ class Drawer(QWidget):
     @property
     def current(self) -> QWidget | None:
         """The open tab's widget, or None while the drawer is folded."""
-        return None if self._pages.isHidden() else self._pages.currentWidget()
+        return None if self.isHidden() else self._pages.currentWidget()
 
     @property
     def titles(self) -> list[str]:
@@ -49,8 +46,6 @@ class Drawer(QWidget):
             return
         self._factories[title] = factory
         self._tabs.addTab(title)
-        if not self.current:
-            self.setMaximumHeight(self._tabs.sizeHint().height() + 4)
 
     def remove(self, title: str) -> None:
         """Its widget is kept, for when the tab is added again."""
@@ -74,18 +69,17 @@ class Drawer(QWidget):
     def close_tab(self) -> None:
         self._set_open(False)
 
+    def toggle(self) -> None:
+        self.close_tab() if self.current else self._open_at(self._tabs.currentIndex())
+
     def take_room_in(self, splitter: QSplitter) -> None:
-        height_px = min(_OPEN_PX, self.maximumHeight())
-        splitter.setSizes([sum(splitter.sizes()) - height_px, height_px])
+        if self.current:
+            splitter.setSizes([splitter.height() - _OPEN_PX, _OPEN_PX])
 
     def _open_at(self, index: int) -> None:
         if index >= 0:
             self.open_tab(list(self._factories)[index])
 
     def _set_open(self, is_open: bool) -> None:
-        self._pages.setVisible(is_open)
-        self._fold.setText("Hide" if is_open else "Show")
-        self._fold.setAccessibleName(self._fold.text())
-        with_role(self._tabs, "" if is_open else "folded")
-        self.setMaximumHeight(10_000 if is_open else self._tabs.sizeHint().height() + 4)
+        self.setVisible(is_open)
         self.toggled.emit()

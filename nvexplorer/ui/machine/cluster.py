@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import structs
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QFileDialog, QMenu, QTabWidget, QWidget
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from nvexplorer.document import edits
 from nvexplorer.document.design import Design
@@ -71,11 +71,7 @@ class ClusterPanel(QWidget):
         self._show()
 
     def reveal(self) -> None:
-        """Come to the front of the sidebar, ready for a count to be typed."""
-        for tabs in self.window().findChildren(QTabWidget):
-            for page in map(tabs.widget, range(tabs.count())):
-                if page and page.isAncestorOf(self):
-                    tabs.setCurrentWidget(page)
+        """Get ready for a count to be typed."""
         self._nodes.setFocus()
         self._nodes.selectAll()
 
@@ -122,7 +118,9 @@ class ClusterPanel(QWidget):
         unreduced = design.unreduced
         cabled, link_type, _ = cabling(unreduced)
         most = max(len(set(cabled).intersection(host)) for host in unreduced.hosts)
-        counts = {None: f"All {most} per host"} | {count: f"{count} per host" for count in range(most - 1, 0, -1)}
+        counts = {None: f"All {most} per host" if most > 1 else "1 per host"} | {
+            count: f"{count} per host" for count in range(most - 1, 0, -1)
+        }
         self._nics.offer(counts, None if settings.nics == most else settings.nics)
         switches = switch_choices(unreduced, link_type)
         labels = {

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QWidget
 
 from nvexplorer.document import edits
 from nvexplorer.document.model import Document
@@ -43,8 +42,7 @@ from nvexplorer.ui.views.diagram_view import DiagramView
 Value = TypeVar("Value")
 
 _MOST_LISTED = 300
-_FIRST_FIELDS_PX = 150
-_LAYOUT_MS = 50  # by when the panels above have their new heights
+_HOW = "Click a device or a link to see its figures and change it. Select two GPUs to see their route."
 
 
 class Inspector(Refilled):
@@ -57,16 +55,6 @@ class Inspector(Refilled):
         self._workspace.selection_changed.connect(self._show)
         self._show()
 
-    def keep_in_sight(self, area: QScrollArea) -> None:
-        """In a low window, scroll just far enough to show a selection's first fields, and back when it ends."""
-
-        def scroll() -> None:
-            lowest = self.y() + min(self.height(), _FIRST_FIELDS_PX) if self._workspace.selection else 0
-            if not area.underMouse():  # a card that selects must not slip from under the pointer
-                area.verticalScrollBar().setValue(lowest - area.viewport().height())
-
-        self._workspace.selection_changed.connect(lambda: QTimer.singleShot(_LAYOUT_MS, self, scroll))
-
     def _show(self) -> None:
         workspace = self._workspace
         state = workspace.document, workspace.selection, self._context.display.playback
@@ -74,12 +62,8 @@ class Inspector(Refilled):
             return
         self._shown, selection = state, workspace.selection
         self._context.display.trace(None)
-        self.fill(
-            *self._route(), *(self._things() if selection.names else []), *(self._links() if selection.links else [])
-        )
-
-    def filled(self) -> None:
-        self.setVisible(bool(self._workspace.selection))
+        items = [*(self._things() if selection.names else []), *(self._links() if selection.links else [])]
+        self.fill(*self._route(), *items or [label(_HOW, "dim", wraps=True)])
 
     def _route(self) -> list[LayoutItem]:
         document, names = self._workspace.document, self._workspace.selection.names
@@ -154,7 +138,9 @@ class Inspector(Refilled):
         items: list[LayoutItem] = []
         if link_indices := topology.links_of(name, SCALE_UP):
             rate = topology.bytes_per_s(name, SCALE_UP)
-            items.append(table([("Each way", format_rate(rate)), ("Both ways", format_rate(2 * rate))]))
+            items.append(
+                table([("Bandwidth", f"{format_rate(rate)} each way"), ("", f"{format_rate(2 * rate)} both ways")])
+            )
         free = sum(count for family, count in free_ports(topology, name).items() if family in SCALE_UP)
         if link_indices or free:
             items += [
@@ -198,7 +184,7 @@ class Inspector(Refilled):
             ),
             (
                 "Rate per link",
-                number_field("Link rate", rate, set_rate, 0.001, 1e6, 4, " GB/s"),
+                number_field("Link rate", rate, set_rate, 0.001, 1e6, 4, " GB/s each way"),
             ),
             ("Working", f"{working:,} of {sum(link.count for link in links):,}"),
             ("Total", f"{format_rate(topology.capacity_bytes_per_s[indices].sum())} each way"),

@@ -1,7 +1,6 @@
 """The parts, boards, trays and systems that can be dragged onto the canvas."""
 
 from collections.abc import Sequence
-from functools import partial
 from html import escape
 
 from PySide6.QtCore import QMimeData, QSize, Qt
@@ -9,7 +8,6 @@ from PySide6.QtGui import QDrag, QIcon, QPixmap, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QSpinBox, QWidget
 
 from nvexplorer.document import edits
-from nvexplorer.document.model import AnnotationKind
 from nvexplorer.drawing.diagram.devices import outline
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Rect, Shape
@@ -18,7 +16,7 @@ from nvexplorer.hardware.parts import Kind
 from nvexplorer.painting.fonts import font
 from nvexplorer.painting.painter import painted
 from nvexplorer.ui.canvas import adding
-from nvexplorer.ui.canvas.canvas import LINKING, Canvas
+from nvexplorer.ui.canvas.canvas import Canvas
 from nvexplorer.ui.kit.forms import KIND_NAMES
 from nvexplorer.ui.kit.widgets import button, column, named, row
 from nvexplorer.ui.machine.cluster import ClusterPanel
@@ -27,7 +25,6 @@ from nvexplorer.ui.machine.definitions import define_link_type, define_part
 _KEY, _WORDS = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _ICON = Box(0, 0, 30, 22)
 _COMMON = ("h100", "nvswitch-gen3", "xeon-sapphire", "pcie5-switch", "nic-ndr", "ndr-switch")
-_MODES = (LINKING, AnnotationKind.CALLOUT, AnnotationKind.NOTE, AnnotationKind.ARROW, AnnotationKind.HIGHLIGHT)
 
 
 class Palette(QWidget):
@@ -39,10 +36,7 @@ class Palette(QWidget):
         self.search = named(QLineEdit(placeholderText="Search parts", clearButtonEnabled=True), "Search parts")
         self.copies = named(QSpinBox(minimum=1, maximum=72, prefix="× "), "How many", "How many to add at once")
         self.parts = named(_Parts(self.copies), "Parts")
-        self._modes = {
-            mode: button(mode.title(), partial(self._toggle, mode), "chip", checkable=True) for mode in _MODES
-        }
-        chips = list(self._modes.values())
+        self.cluster = ClusterPanel(canvas)
         defining = row(
             button("New part…", lambda: define_part(self, self._context.workspace), "chip"),
             button("New link type…", lambda: define_link_type(self, self._context.workspace), "chip"),
@@ -51,8 +45,7 @@ class Palette(QWidget):
         self.copies.setFixedWidth(72)
         self.setLayout(
             column(
-                ClusterPanel(canvas),
-                column(row(*chips[:2], gap=0), row(*chips[2:], gap=0), gap=0),
+                self.cluster,
                 row(self.search, self.copies, gap=6),
                 self.parts,
                 defining,
@@ -62,19 +55,11 @@ class Palette(QWidget):
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._add_first)
         self.parts.itemActivated.connect(self._add)
-        canvas.mode_changed.connect(self._show_mode)
         self._context.workspace.changed.connect(self._fill)
         self._context.preferences.changed.connect(self._fill)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._fill()
-
-    def _toggle(self, mode: str) -> None:
-        self._canvas.set_mode("" if self._canvas.mode == mode else mode)
-
-    def _show_mode(self) -> None:
-        for mode, chip in self._modes.items():
-            chip.setChecked(mode == self._canvas.mode)
 
     def _fill(self) -> None:
         parts = definitions(self._context.workspace.document.topology).parts

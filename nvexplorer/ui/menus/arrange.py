@@ -76,9 +76,11 @@ def add_arrange_commands(commands: Commands, canvas: Canvas) -> None:
             align,
             enabled=lambda: len(workspace.selection.names) > 1,
         )
+    commands.separate("arrange/align")
     for axis in edits.Direction:
         spread = partial(_arrange, canvas, "Distribute", partial(edits.distribute, direction=axis))
-        add(
+        commands.add(
+            "arrange/align",
             f"distribute_{axis.name.lower()}",
             f"Distribute {axis.name.title()}ly",
             spread,
@@ -100,6 +102,7 @@ def add_arrange_commands(commands: Commands, canvas: Canvas) -> None:
     snaps = partial(preferences.flag, "snap_to_grid", True)
     add("snap_to_grid", "Snap to Grid", lambda: preferences.set("snap_to_grid", not snaps()), checked=snaps)
     commands.separate("arrange")
+    add = partial(commands.add, "arrange/annotate")
     for kind, key in zip((AnnotationKind.NOTE, AnnotationKind.ARROW, AnnotationKind.HIGHLIGHT), "NAH", strict=True):
         add(f"add_{kind}", f"Add {kind.title()}", partial(_annotate, canvas, kind), key)
     add("add_callout", "Add Callout", partial(_call_out, canvas), "Q")

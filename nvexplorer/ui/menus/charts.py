@@ -1,4 +1,4 @@
-"""The charts' tabs and their menu, and Compare. None of their modules is loaded until it is asked for."""
+"""The Analyse menu: Compare, and the charts' tabs. None of their modules is loaded until it is asked for."""
 
 from functools import partial
 from importlib import import_module
@@ -26,7 +26,7 @@ _TABS = (
 )
 # These join the drawer when first asked for, since it has no room for all.
 _DESIGN_TABS = (
-    ("chart_failures", "Failures", "Which Single Failure Hurts Most?", "designs", "FailuresTab"),
+    ("chart_failures", "Failures", "Single Failures", "designs", "FailuresTab"),
     ("chart_materials", "Materials", "Bill of Materials", "designs", "MaterialsTab"),
     ("chart_variants", "Variants", "Design Variants", "designs", "VariantsTab"),
 )
@@ -41,7 +41,7 @@ _SHARING = (
 
 
 def add_chart_commands(commands: Commands, context: Context, drawer: Drawer) -> None:
-    add = partial(commands.add, "charts")
+    add = partial(commands.add, "analyse")
 
     def make(module: str, name: str) -> QWidget:
         tab: QWidget = getattr(import_module(f"nvexplorer.ui.charts.{module}"), name)(context)
@@ -76,20 +76,7 @@ def add_chart_commands(commands: Commands, context: Context, drawer: Drawer) -> 
         CompareWindow(commands.window, context).show_live(live).show()
 
     context.race_wanted.connect(show_race)
-    for number, (command_id, title, text, module, name) in enumerate(_TABS, 1):
-        drawer.add(title, partial(make, module, name))
-        add(command_id, text, partial(show, title), f"Ctrl+{number}")
-    commands.separate("charts")
-    for command_id, title, text, module, name in _DESIGN_TABS:
-        add(command_id, text, partial(show_new, title, module, name))
-    commands.separate("charts")
-    add("hide_charts", "Hide the Charts", drawer.close_tab, enabled=lambda: drawer.current)
-    commands.separate("charts")
-    add("pin_curve", "Pin the Curve", pin)
-    for command_id, text, method in _SHARING:
-        add(command_id, text, partial(share, method), enabled=sharing)
-    commands.separate("charts")
-    add("compare", "Compare…", compare, "Ctrl+B")
+    add("compare", "Compare Machines…", compare, "Ctrl+B")
     add("compare_algorithms", "Compare Algorithms…", partial(compare, of_algorithms=True), "Ctrl+Shift+B")
     add(
         "compare_before_and_after",
@@ -97,6 +84,20 @@ def add_chart_commands(commands: Commands, context: Context, drawer: Drawer) -> 
         partial(compare, True),
         enabled=lambda: context.workspace.history.earlier_machine,
     )
+    commands.separate("analyse")
+    for command_id, title, text, module, name in _DESIGN_TABS:
+        add(command_id, text, partial(show_new, title, module, name))
+    commands.separate("analyse")
+    add = partial(commands.add, "analyse/charts")
+    for number, (command_id, title, text, module, name) in enumerate(_TABS, 1):
+        drawer.add(title, partial(make, module, name))
+        add(command_id, text, partial(show, title), f"Ctrl+{number}")
+    commands.separate("analyse/charts")
+    add("hide_charts", "Hide the Charts", drawer.close_tab, enabled=lambda: drawer.current)
+    add = partial(commands.add, "analyse/chart")
+    add("pin_curve", "Pin the Curve", pin)
+    for command_id, text, method in _SHARING:
+        add(command_id, text, partial(share, method), enabled=sharing)
     drawer.toggled.connect(lambda: context.preferences.store.setValue(FOLDED, drawer.current is None))
     drawer.toggled.connect(commands.refresh)
 

@@ -56,12 +56,10 @@ class EditCommands:
             "F2",
             enabled=lambda: len(workspace.selection.names) == 1,
         )
-        add("change_title", "Change Title…", self._retitle)
         commands.separate("edit")
-        add("select_all", "Select All", self._select_all, Standard.SelectAll)
-        add("escape", "Cancel or Select None", canvas.escape, "Esc")
-        add("find", "Find…", self._find, Standard.Find)
         select = partial(commands.add, "edit/select")
+        select("select_all", "Select All", self._select_all, Standard.SelectAll)
+        select("escape", "Cancel or Select None", canvas.escape, "Esc")
         select("select_gpus", "All GPUs", lambda: workspace.select(Selection(workspace.document.topology.gpus)))
         select("select_alike", "Select All of This Kind", self._select_alike, enabled=lambda: workspace.selection)
         select("next_device", "Next Device", partial(self._step, 1, False), "]")
@@ -74,6 +72,8 @@ class EditCommands:
             "Ctrl+L",
             enabled=lambda: workspace.selected_devices,
         )
+        add("find", "Find…", self._find, Standard.Find)
+        add("change_title", "Change Title…", self._retitle)
         workspace.changed.connect(self._name_steps)
 
     def _has_names(self) -> bool:

@@ -32,7 +32,7 @@ def add_file_commands(commands: Commands, canvas: Canvas, files: Files, new_wind
         if path := files.ask_where("Export GraphML", "GraphML (*.graphml)", "graphml"):
             context.workspace.attempt(lambda: write_atomically(path, dump_graphml(context.workspace.document)))
 
-    add("export_graphml", "Export GraphML…", export_graph)
+    commands.add("file/export", "export_graphml", "Export GraphML…", export_graph)
     commands.separate("file")
     add("close_window", "Close Window", commands.window.close, Standard.Close)
     add("quit", "Quit", QApplication.closeAllWindows, Standard.Quit, "Ctrl+Q")

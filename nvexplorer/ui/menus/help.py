@@ -65,7 +65,7 @@ def add_help_commands(commands: Commands, hint: Hint) -> None:
     commands.add("help", "search_commands", "Search Commands…", search, "Ctrl+K", "Ctrl+Shift+P")
     commands.add("help", "shortcuts", "Shortcuts", shortcuts, "Ctrl+/")
     commands.add("help", "glossary", "Glossary", glossary, "F1")
-    commands.add("help", "hints", "Things to Try", hint.show)
+    commands.add("help", "hints", "Things to Try", hint.bring_back)
     commands.add("help", "about", "About nvexplorer", about)
 
 

@@ -15,14 +15,12 @@ from nvexplorer.ui.kit.commands import Commands
 from nvexplorer.ui.kit.drafts import Change
 from nvexplorer.ui.kit.forms import show_form
 from nvexplorer.ui.kit.widgets import Choice, number_field
-from nvexplorer.ui.machine.cluster import ClusterPanel
 from nvexplorer.ui.machine.definitions import define_link_type, define_part, edit_definition
 
-WIRING = ("link_two", "full_mesh", "ring", "connect_to_switches", "stripe_by_rail")
 FAULTS = ("fail_link", "fail_links", "degrade", "fail_device", "cut_off_nvlink", "restore")
 
 
-def add_machine_commands(commands: Commands, canvas: Canvas) -> None:
+def add_machine_commands(commands: Commands, canvas: Canvas, make_cluster: Callable[[], object]) -> None:
     workspace = canvas.context.workspace
     add = partial(commands.add, "machine")
 
@@ -40,6 +38,8 @@ def add_machine_commands(commands: Commands, canvas: Canvas) -> None:
         "L",
         checked=lambda: canvas.mode == LINKING,
     )
+    commands.advise("machine/wire", "First select the devices to wire")
+    add = partial(commands.add, "machine/wire")
     add(
         "link_two",
         "Link Two Devices",
@@ -67,15 +67,11 @@ def add_machine_commands(commands: Commands, canvas: Canvas) -> None:
         partial(wire, "Stripe by rail", edits.stripe_by_rail),
         enabled=at_least(2),
     )
-    commands.separate("machine")
     _add_fault_commands(commands, canvas)
-    commands.separate("machine")
-    add(
-        "make_cluster",
-        "Make a Cluster…",
-        lambda: canvas.window().findChildren(ClusterPanel)[0].reveal(),
-        enabled=lambda: workspace.document.topology.gpus,
+    commands.add(
+        "machine", "make_cluster", "Make a Cluster…", make_cluster, enabled=lambda: workspace.document.topology.gpus
     )
+    add = partial(commands.add, "machine/parts")
     add("new_part", "New Part…", lambda: define_part(canvas, workspace))
     add("new_link_type", "New Link Type…", lambda: define_link_type(canvas, workspace))
     add(
@@ -109,7 +105,8 @@ def _wire(canvas: Canvas, label: str, names: Collection[str], pattern: Change) -
 
 
 def _add_fault_commands(commands: Commands, canvas: Canvas) -> None:
-    workspace, add = canvas.context.workspace, partial(commands.add, "machine")
+    workspace, add = canvas.context.workspace, partial(commands.add, "machine/faults")
+    commands.advise("machine/faults", "First select a link or a device")
 
     def working() -> int:
         return max(map(workspace.document.topology.links_up, workspace.selection.links), default=0)
@@ -154,6 +151,7 @@ def _add_fault_commands(commands: Commands, canvas: Canvas) -> None:
         on_devices("Cut off from NVLink", edits.cut_off_nvlink),
         enabled=lambda: workspace.selected_gpus,
     )
+    commands.separate("machine/faults")
     add(
         "restore",
         "Repair",

@@ -13,6 +13,7 @@ from nvexplorer.ui.canvas.canvas import Canvas
 from nvexplorer.ui.canvas.stage import VIEW_NAMES
 from nvexplorer.ui.export.brand import edit_brand
 from nvexplorer.ui.kit.commands import Commands, Standard
+from nvexplorer.ui.kit.sidebar import Sidebar
 
 _ZOOM_STEP = 1.5
 _TURN_STEP = 15.0  # degrees
@@ -20,7 +21,7 @@ _TURN_STEP = 15.0  # degrees
 
 def _add_physical_commands(commands: Commands, canvas: Canvas) -> None:
     display, workspace = canvas.context.display, canvas.context.workspace
-    add = partial(commands.add, "view")
+    add = partial(commands.add, "view/physical")
 
     def chosen() -> str:
         return next((name for name in workspace.selection.names[:1] if way_to(display.scene.topology, name)), "")
@@ -48,7 +49,7 @@ def _add_physical_commands(commands: Commands, canvas: Canvas) -> None:
     )
 
 
-def add_view_commands(commands: Commands, canvas: Canvas) -> None:
+def add_view_commands(commands: Commands, canvas: Canvas, sidebar: Sidebar) -> None:
     context = canvas.context
     display, workspace, preferences = context.display, context.workspace, context.preferences
     add = partial(commands.add, "view")
@@ -77,7 +78,7 @@ def add_view_commands(commands: Commands, canvas: Canvas) -> None:
             return layer in display.scene.layers
 
         commands.add(
-            "view/layers",
+            "view/show",
             f"layer_{layer.name.lower()}",
             f"Show {layer.label}",
             lambda: display.show_layer(layer, not is_shown()),
@@ -100,7 +101,8 @@ def add_view_commands(commands: Commands, canvas: Canvas) -> None:
         )
 
     def add_flag(command_id: str, text: str, key: str, default: bool) -> None:
-        add(
+        commands.add(
+            "view/preferences",
             command_id,
             text,
             lambda: preferences.set(key, not preferences.flag(key, default)),
@@ -111,10 +113,11 @@ def add_view_commands(commands: Commands, canvas: Canvas) -> None:
         gpu = workspace.selected_gpus[0] if len(workspace.selected_gpus) == 1 else None
         display.set(followed_gpu=None if gpu == display.look.followed_gpu else gpu)
 
-    add("zoom_in", "Zoom In", partial(zoom, _ZOOM_STEP), Standard.ZoomIn, "Ctrl+=")
-    add("zoom_out", "Zoom Out", partial(zoom, 1 / _ZOOM_STEP), Standard.ZoomOut)
     add("fit", "Fit", canvas.fit, "Ctrl+0", "F")
-    add(
+    add_zoom = partial(commands.add, "view/zoom")
+    add_zoom("zoom_in", "Zoom In", partial(zoom, _ZOOM_STEP), Standard.ZoomIn, "Ctrl+=")
+    add_zoom("zoom_out", "Zoom Out", partial(zoom, 1 / _ZOOM_STEP), Standard.ZoomOut)
+    add_zoom(
         "zoom_to_selection",
         "Zoom to the Selection",
         look_at_selection,
@@ -128,15 +131,18 @@ def add_view_commands(commands: Commands, canvas: Canvas) -> None:
     commands.separate("view")
     for layer in Layer:
         add_layer(layer)
-    add(
+    commands.separate("view/show")
+    commands.add(
+        "view/show",
         "simple_detail",
         "Simple Detail",
         display.toggle_detail,
         checked=lambda: display.scene.detail is Detail.SIMPLE,
     )
-    add_option("view", "hide_idle_parts", "Hide Idle Parts", "hide_idle", True, False)
-    add_option("view", "outline_nvlink_domains", "Outline NVLink Domains", "outline_domains", True, False)
-    add_option("view", "outline_coherent_memory", "Outline Coherent Memory", "outline_coherence", True, False)
+    add_option("view/show", "hide_idle_parts", "Hide Idle Parts", "hide_idle", True, False)
+    add_option("view/show", "outline_nvlink_domains", "Outline NVLink Domains", "outline_domains", True, False)
+    add_option("view/show", "outline_coherent_memory", "Outline Coherent Memory", "outline_coherence", True, False)
+    add_option("view/show", "hide_result", "Hide the Result", "concealed", True, False)
     for colouring in Colouring:
         add_option(
             "view/colouring",
@@ -154,8 +160,8 @@ def add_view_commands(commands: Commands, canvas: Canvas) -> None:
         enabled=lambda: len(workspace.selected_gpus) == 1 or display.look.followed_gpu,
         checked=lambda: display.look.followed_gpu,
     )
-    add_option("view", "hide_result", "Hide the Result", "concealed", True, False)
     commands.separate("view")
+    add("sidebar", "Sidebar", sidebar.toggle, "F9", checked=lambda: not sidebar.isHidden())
     for name in themes():
         add_theme(name)
     commands.add("view/theme", "brand", "Brand of Slides and Exports…", partial(edit_brand, commands.window, context))

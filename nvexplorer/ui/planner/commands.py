@@ -25,5 +25,4 @@ def add_planner(commands: Commands, context: Context, files: Files) -> None:
 
     context.plan_wanted.connect(lambda slide: planner().show_slide(slide))
     context.plan_wanted.connect(lambda _: show())
-    commands.separate("traffic")
-    commands.add("traffic", "plan_model", "Plan a Model…", show, "Ctrl+Shift+L")
+    commands.add("analyse", "plan_model", "Plan a Model…", show, "Ctrl+Shift+L")

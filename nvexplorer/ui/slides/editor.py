@@ -124,7 +124,7 @@ class SlideEditor(QWidget):
         )
         element("element_forward", "Bring Forward", partial(elements.reorder, 1), lambda: elements.selected_own)
         element("element_backward", "Send Backward", partial(elements.reorder, -1), lambda: elements.selected_own)
-        add("talk", "change_layout", "Change Layout…", self._change_layout)
+        add("talk/slide", "change_layout", "Change Layout…", self._change_layout)
 
     def _make_bar(self) -> QWidget:
         def chip(text: str, command: str, tip: str = "") -> QWidget:

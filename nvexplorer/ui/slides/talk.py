@@ -35,8 +35,8 @@ _CONTEXT_MENU = (
     ("move_slide_earlier", "move_slide_later", "duplicate_slide", "delete_slide"),
 )
 # Other commands are about the machine, and so bring it into sight.
-_ANYWHERE_MENUS = ("file", "file/recent", "view/theme", "help")
-_ANYWHERE = ("undo", "redo", "change_title", "reduce_motion", "plan_model", "compare", "add_slide", "show_slide")
+_ANYWHERE_MENUS = ("file", "file/recent", "file/export", "view/theme", "view/preferences", "help")
+_ANYWHERE = ("undo", "redo", "change_title", "sidebar", "plan_model", "compare", "add_slide", "show_slide")
 
 
 class Talk(QObject):
@@ -99,11 +99,12 @@ class Talk(QObject):
         add("present", "Present", self.present, "F5")
         on_slide("present_from_slide", "Present from This Slide", lambda: self.present(choice.index), "Shift+F5")
         on_slide("rehearse_with_notes", "Rehearse with Notes", lambda: self.present(choice.index, None, True), "Alt+F5")
-        add("present_builtin_talk", "Present the Built-in Talk", lambda: self.present(talk=load_talk()))
+        built_in = partial(commands.add, "talk/built_in")
+        built_in("present_builtin_talk", "Present the Built-in Talk", lambda: self.present(talk=load_talk()))
+        built_in("add_builtin_talk", "Start from the Built-in Talk", lambda: self._append(load_talk))
         commands.separate(_MENU)
         add("new_slide", "New Slide…", self._offer_layouts, "Ctrl+Return")
         add("add_slide", "Add Slide from the Canvas", self._add_from_canvas, ADD_SLIDE_KEYS)
-        add("add_builtin_talk", "Start from the Built-in Talk", lambda: self._append(load_talk))
         add("add_slides_from_file", "Add Slides from a File…", self._append_file)
         commands.separate(_MENU)
         on_slide(
@@ -115,9 +116,8 @@ class Talk(QObject):
         )
 
     def _add_slide_commands(self) -> None:
-        commands, choice, add = self._commands, self._choice, partial(self._commands.add, _MENU)
+        commands, choice, add = self._commands, self._choice, partial(self._commands.add, "talk/slide")
         on_slide = partial(add, enabled=lambda: choice.slide)
-        commands.separate(_MENU)
         add(
             "move_slide_earlier",
             "Move Slide Earlier",
@@ -138,9 +138,15 @@ class Talk(QObject):
             lambda: self._edit("Duplicate slide", edits.duplicate_slide, choice.index + 1),
         )
         on_slide("delete_slide", "Delete Slide", lambda: self._edit("Delete slide", edits.remove_slide, choice.index))
-        commands.separate(_MENU)
         on_slide("export_slide", "Export Slide…", partial(self._export, ONE_SLIDE))
-        on_slide("export_all_slides", "Export All Slides…", partial(self._export, ALL_SLIDES))
+        commands.separate(_MENU)
+        commands.add(
+            _MENU,
+            "export_all_slides",
+            "Export All Slides…",
+            partial(self._export, ALL_SLIDES),
+            enabled=lambda: choice.slide,
+        )
 
     def _export(self, which: str) -> None:
         export_picture(self._canvas, which, self._choice.index)

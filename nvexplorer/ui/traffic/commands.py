@@ -24,20 +24,21 @@ def add_traffic_commands(commands: Commands, context: Context, stepper: Stepper)
         return workspace.document.traffic.ideal
 
     add("play_or_pause", "Play or Pause", lambda: clock.play(not clock.playing), "P")
-    add("back_to_start", "Back to the Start", lambda: clock.seek(0))
-    add("faster", "Faster", partial(change_speed, 1), ">")
-    add("slower", "Slower", partial(change_speed, -1), "<")
-    commands.separate("traffic")
     add("show_data", "Show the Data", stepper.toggle_data, "D", checked=lambda: context.display.look.shows_data)
-    add("next_chunk", "Follow the Next Chunk", partial(stepper.follow_next, 1), "C")
-    add("previous_chunk", "Follow the Previous Chunk", partial(stepper.follow_next, -1), "Shift+C")
     add("step_mode", "Step Mode", stepper.toggle, "S", checked=lambda: stepper.is_on)
-    add("next_step", "Next Step", partial(stepper.go, 1), ".")
-    add("previous_step", "Previous Step", partial(stepper.go, -1), ",")
+    playback = partial(commands.add, "traffic/playback")
+    playback("back_to_start", "Back to the Start", lambda: clock.seek(0))
+    playback("faster", "Faster", partial(change_speed, 1), ">")
+    playback("slower", "Slower", partial(change_speed, -1), "<")
+    commands.separate("traffic/playback")
+    playback("next_step", "Next Step", partial(stepper.go, 1), ".")
+    playback("previous_step", "Previous Step", partial(stepper.go, -1), ",")
+    playback("next_chunk", "Follow the Next Chunk", partial(stepper.follow_next, 1), "C")
+    playback("previous_chunk", "Follow the Previous Chunk", partial(stepper.follow_next, -1), "Shift+C")
     commands.separate("traffic")
     add(
         "run_on_selection",
-        "Run the Job on These GPUs",
+        "Run on the Selected GPUs",
         lambda: workspace.attempt(lambda: run_on_selection(workspace)),
         "Ctrl+R",
         enabled=lambda: workspace.selected_gpus,

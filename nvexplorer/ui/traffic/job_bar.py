@@ -13,7 +13,7 @@ from nvexplorer.engine.simulate import algorithms_for
 from nvexplorer.engine.traffic import Algorithm, Collective, Job
 from nvexplorer.support.units import counted, format_size, parse_size
 from nvexplorer.ui.kit.drafts import FieldDraft, FieldEdit
-from nvexplorer.ui.kit.widgets import Choice, button, row
+from nvexplorer.ui.kit.widgets import Choice, row
 from nvexplorer.ui.state.context import Context
 from nvexplorer.ui.state.workspace import Workspace
 
@@ -62,10 +62,9 @@ class JobBar(QWidget):
             "Size", lambda size: change_job(self._workspace, "Change size", size_bytes=size), "Pick a size, or type one"
         )
         self.algorithm = Choice(
-            "Algorithm", lambda pick: change_job(self._workspace, "Change algorithm", algorithm=pick)
+            "Algorithm", lambda pick: change_job(self._workspace, "Change algorithm", algorithm=pick), compact=True
         )
-        self.gpus = Choice("GPUs", self._set_gpus, "Select GPUs on the canvas to run on those alone")
-        self.algorithm.setMinimumWidth(160)  # its longest name must not set the least width of the window
+        self.gpus = Choice("GPUs", self._set_gpus, "Select GPUs on the canvas to run on those alone", compact=True)
         self.size_choice.setEditable(True)
         self.size_choice.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.size_choice.setCompleter(None)  # type: ignore[arg-type]
@@ -77,12 +76,7 @@ class JobBar(QWidget):
         )
         self._size_draft.ended.connect(self._show)
         self.size_choice.activated.connect(self._size_draft.end)
-        more = button(
-            "Add job",
-            lambda: add_job(self._workspace),
-            tip="Add a job that contends with this one, on the selected GPUs",
-        )
-        self.setLayout(row(self.collective, self.size_choice, self.algorithm, self.gpus, more))
+        self.setLayout(row(self.collective, self.size_choice, self.algorithm, self.gpus, gap=6))
         context.display.changed.connect(self._show)
         self._workspace.selection_changed.connect(self._show)
         self._show()

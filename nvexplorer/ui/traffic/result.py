@@ -26,7 +26,7 @@ class HighlightCard(QFrame):
         super().__init__()
         self._display, self._focus = context.display, focus
         self._links = context.display.scene.topology.links
-        self.setLayout(column(*items, gap=5, margins=(12, 10, 12, 11)))
+        self.setLayout(column(*items, gap=4, margins=(11, 8, 11, 8)))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus if focus else Qt.FocusPolicy.NoFocus)
         self.setAccessibleName(" ".join(item.property("text") or "" for item in items if isinstance(item, QWidget)))
         with_role(self, role)
@@ -61,10 +61,10 @@ class ResultPanel(Refilled):
         self._shown, self._progress = state, None
         if display.look.concealed:
             self.fill(
-                heading("Result"), label("?", "dim", 700, 40), button("Reveal", lambda: display.set(concealed=False))
+                heading("Result"), label("?", "dim", 700, 32), button("Reveal", lambda: display.set(concealed=False))
             )
         elif simulation.outcome and simulation.result:
-            self.fill(*self._items(simulation.outcome, simulation.result))
+            self.fill(*self._items(simulation.outcome, simulation.result), gap=8)
         elif simulation.refusal:
             self.fill(heading("No traffic"), label(simulation.refusal, "dim", wraps=True))
         else:
@@ -72,7 +72,7 @@ class ResultPanel(Refilled):
             self._stage = label("Working…", "dim", wraps=True)
             self.fill(
                 heading("Result"),
-                label("…", "dim", 700, 40),
+                label("…", "dim", 700, 32),
                 self._progress,
                 row(self._stage, button("Cancel", simulation.cancel)),
             )
@@ -94,13 +94,15 @@ class ResultPanel(Refilled):
                 ("Algorithm", _method(result.algorithm, Protocol.AUTO if outcome.traffic.ideal else result.protocol)),
             ]
         items: list[LayoutItem] = [
-            heading(f"{title}, ideal" if outcome.traffic.ideal else title),
-            row(label(format_time(result.time_s), weight=700, size_px=38), None, *self._change(result)),
-            *_trust(result),
+            column(
+                heading(f"{title}, ideal" if outcome.traffic.ideal else title),
+                row(label(format_time(result.time_s), weight=700, size_px=32), None, *self._change(result)),
+                *_trust(result),
+                gap=0,
+            ),
             table(rows),
-            *(self._jobs(outcome) if several else []),
-            2,
             self._why(result),
+            *(self._jobs(outcome) if several else []),
             *(label(caveat, "dim", size_px=12, wraps=True) for caveat in result.caveats),
         ]
         folds = [fold("Formula", self._opened, label(result.formula, size_px=12, wraps=True))]
@@ -109,7 +111,7 @@ class ResultPanel(Refilled):
                 (_method(other.algorithm, other.protocol), format_time(other.time_s)) for other in result.runners_up
             ]
             folds.append(fold("Other algorithms", self._opened, table(others)))
-        return [*items, column(*folds, gap=3)]
+        return [*items, column(*folds, gap=0)]
 
     def _why(self, result: JobResult) -> HighlightCard:
         """In the warning colour only if something is amiss: every job has a limit, on a healthy machine too."""

@@ -10,6 +10,7 @@ from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Polyline, Rect, Shape
 from nvexplorer.painting.painter import paint
 from nvexplorer.support.units import format_number, format_time
+from nvexplorer.ui.kit.drawer import Drawer
 from nvexplorer.ui.kit.widgets import Choice, button, column, label, named, row
 from nvexplorer.ui.state.context import Context
 from nvexplorer.ui.traffic.steps import Stepper
@@ -19,7 +20,7 @@ _MOST_ROWS = 6
 
 
 class Transport(QWidget):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, drawer: Drawer) -> None:
         super().__init__()
         self._context, clock = context, context.clock
         self.play, self.scrubber, self.stepper = _PlayButton(context), Scrubber(context), Stepper(context)
@@ -34,9 +35,11 @@ class Transport(QWidget):
         self.data = button(
             "Data", self.stepper.toggle_data, "chip", "Show the data itself, in place of the load (D)", checkable=True
         )
-        controls = row(self.play, self.scrubber, self.time, self.speed, self.data, self.steps, gap=10)
-        self.setLayout(column(self.stepper, controls, gap=6, margins=(14, 8, 10, 8)))
-        self.setMinimumHeight(54)
+        charts = button("Charts", drawer.toggle, "chip", "Bandwidth by size, the busiest links and more", True)
+        drawer.toggled.connect(lambda: charts.setChecked(drawer.current is not None))
+        chips = row(self.speed, self.data, self.steps, charts, gap=2)
+        controls = row(self.play, self.scrubber, self.time, chips, gap=10)
+        self.setLayout(column(self.stepper, controls, gap=6, margins=(12, 3, 10, 3)))
         clock.ticked.connect(self._show_time)
         clock.changed.connect(self._show)
         context.display.changed.connect(self._show)

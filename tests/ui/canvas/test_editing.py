@@ -12,7 +12,20 @@ from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.model import Document
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.ui.views.hits import link_ends
-from tests.ui.driving import LEFT, NONE, box_of, choose, click, control, drag, point, press, settle, shown_text
+from tests.ui.driving import (
+    LEFT,
+    NONE,
+    box_of,
+    choose,
+    click,
+    control,
+    drag,
+    findings,
+    point,
+    press,
+    settle,
+    shown_text,
+)
 
 SHIFT, ALT = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.AltModifier
 
@@ -20,7 +33,7 @@ SHIFT, ALT = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.AltModifier
 def drop(window, words, at, copies=1):
     """Search the palette, and drop its first match. Without a display Qt cannot run the drag in between."""
     palette = window.palette_panel
-    window.sidebar.setCurrentWidget(palette)
+    window.sidebar.open_tab("Parts")
     palette.search.clear()
     QTest.keyClicks(palette.search, words)
     palette.copies.setValue(copies)
@@ -86,7 +99,9 @@ def test_eight_gpus_on_four_switches_in_a_few_gestures(open_window):
     press(window, "Ctrl+A")
     press(window, "Ctrl+Shift+K")
     assert [wiring(window)[frozenset(("gpu7", f"nvswitch{n}"))] for n in range(4)] == [4, 5, 5, 4]
-    assert "450 GB/s each way" in shown_text(window.machine)
+    window.details.pick("Machine")
+    settle(window)
+    assert "450 GB/s each way" in shown_text(window.details.machine)
 
 
 def test_a_whole_board_can_be_dropped(open_window):
@@ -137,8 +152,8 @@ def test_a_refused_link_says_why(open_window):
 def test_a_links_count_rate_and_end_can_be_changed(open_window):
     window = open_window("dgx1-v100")
     click_link(window, "gpu2", "gpu3")
-    type_into(control(window.inspector, "Link count"), "1")
-    type_into(control(window.inspector, "Link rate"), "10")
+    type_into(control(window.details.inspector, "Link count"), "1")
+    type_into(control(window.details.inspector, "Link rate"), "10")
     settle(window)
     (index,) = window.context.workspace.selection.links
     assert topology_of(window).capacity_bytes_per_s[index] == 10e9
@@ -151,7 +166,7 @@ def test_a_links_count_rate_and_end_can_be_changed(open_window):
     assert frozenset(("gpu2", "gpu3")) not in wiring(window)
     select(window, "gpu2", "gpu5")
     press(window, "Ctrl+L")
-    choose(control(window.inspector, "Link to"), "GPU 4")
+    choose(control(window.details.inspector, "Link to"), "GPU 4")
     assert frozenset(("gpu2", "gpu4")) in wiring(window)
 
 
@@ -163,9 +178,9 @@ def test_a_link_fails_from_the_context_menu_and_the_change_is_shown(open_window)
     (action,) = [own for own in menu.actions() if own.text() == "Fail One Link"]
     QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
     settle(window)
-    assert {"60 GB/s", "+33 %\nwas 23.5 ms"} <= set(shown_text(window.result))  # three rings are left of four
+    assert {"60 GB/s", "+33 %\nwas 23.5 ms"} <= set(shown_text(window.details.result))  # three rings are left of four
     press(window, "R")
-    assert "80 GB/s" in shown_text(window.result)
+    assert "80 GB/s" in shown_text(window.details.result)
 
 
 def test_a_job_runs_on_the_selected_gpus_and_a_second_contends(open_window):
@@ -180,7 +195,7 @@ def test_a_job_runs_on_the_selected_gpus_and_a_second_contends(open_window):
 
 def test_scenarios_keep_their_own_traffic(open_window):
     window = open_window()
-    window.sidebar.setCurrentIndex(2)
+    window.sidebar.open_tab("Jobs")
     QTest.mouseClick(control(window.jobs, "Add scenario"), LEFT)
     type_into(control(window.jobs, "Scenario name"), "Reversed")
     type_into(control(window.jobs, "Ranks"), "3-0")
@@ -195,7 +210,7 @@ def test_scenarios_keep_their_own_traffic(open_window):
 def test_the_inspector_swaps_many_gpus_at_once(open_window):
     window = open_window()
     press(window, "Ctrl+A")
-    choose(control(window.inspector, "GPU model"), "V100 16")
+    choose(control(window.details.inspector, "GPU model"), "V100 16")
     assert {topology_of(window).part(gpu).short_name for gpu in topology_of(window).gpus} == {"V100"}
 
 
@@ -268,13 +283,12 @@ def test_a_long_name_without_spaces_wraps_in_its_tip(open_window, qtbot):
 
 def test_notes_and_arrows_are_drawn_coloured_and_deleted(open_window):
     window = open_window()
-    window.sidebar.setCurrentWidget(window.palette_panel)
-    QTest.mouseClick(control(window.palette_panel, "Note"), LEFT)
+    QTest.mouseClick(control(window.toolbar, "Note"), LEFT)
     drag(window, (40, 20), (260, 80))
     type_into(window.canvas.renamer, "Look here")
-    QTest.mouseClick(control(window.palette_panel, "Arrow"), LEFT)
+    QTest.mouseClick(control(window.toolbar, "Arrow"), LEFT)
     drag(window, (300, 40), (420, 90))
-    type_into(control(window.inspector, "Colour"), "FF7EB6")
+    type_into(control(window.details.inspector, "Colour"), "FF7EB6")
     note, arrow = window.context.workspace.document.annotations
     assert (note.text, arrow.colour) == ("Look here", "#ff7eb6")
     assert box_of(window, note.id) == pytest.approx((40, 20, 220, 60), abs=1)
@@ -306,5 +320,5 @@ def test_a_custom_part_joins_the_palette(open_window):
 def test_a_half_built_machine_gets_checks_and_no_error(open_window):
     window = open_window(Document())
     drop(window, "p100", (300, 300), copies=2)
-    assert "CHECKS" in shown_text(window.machine)
+    assert "not linked to anything yet" in findings(window)
     assert not window.stage.toast.isVisible()

@@ -151,7 +151,7 @@ def test_a_rack_stays_a_rack_when_it_is_duplicated_or_loses_a_tray(open_window):
     window.context.workspace.select(Selection(("tray3", "tray4")))
     press(window, "Del")
     assert window.context.display.scene.view is View.PHYSICAL
-    assert any(text.startswith("8 GPUs fewer") for text in shown_text(window.result))
+    assert any(text.startswith("8 GPUs fewer") for text in shown_text(window.details.result))
 
 
 def test_used_up_ports_bring_an_offer_to_rewire(open_window):

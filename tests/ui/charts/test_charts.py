@@ -116,7 +116,7 @@ def test_charts_are_made_off_the_windows_thread_and_only_when_in_sight(open_wind
     fail_a_link(window)
     assert len(threads) == 1
     assert shown.chart is None
-    push(window, window.drawer, "Show")
+    push(window, window.transport, "Charts")
     assert "Ring, healthy" in [line.name for line in shown.chart.lines]
     assert threading.main_thread() not in threads
 

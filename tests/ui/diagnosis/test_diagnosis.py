@@ -20,7 +20,7 @@ from nvexplorer.ui import app
 from nvexplorer.ui.diagnosis.paste_dialog import PasteDialog
 from nvexplorer.ui.traffic.result import HighlightCard
 from tests.importers.printers import listing, log, matrix, table
-from tests.ui.driving import LEFT, choose, click, control, press, settle, shown_text
+from tests.ui.driving import LEFT, choose, click, control, findings, press, settle, shown_text
 from tests.ui.test_files import drop_file, message, typing, when_asked
 
 GIB = 2**30
@@ -59,23 +59,25 @@ def push(parent, name):
     settle_all(parent.window())
 
 
-def test_a_pasted_fault_heads_the_panel_is_marked_and_is_lifted_by_its_card(open_window):
+def test_a_pasted_fault_opens_the_findings_is_marked_and_is_highlighted_by_its_card(open_window):
     window = open_window()
     paste(window, GPU2_OFF)
     display = window.context.display
-    assert "GPU 2 is off the fabric" in words(window.diagnosis)
-    assert "An all-reduce on 8 GPUs reaches" in words(window.diagnosis)
-    assert window.diagnosis.y() < window.result.y()
+    assert "GPU 2 is off the fabric" in words(window.details.diagnosis)
+    assert "An all-reduce on 8 GPUs reaches" in words(window.details.diagnosis)
+    assert window.details.title == "Findings"
     assert display.overlay.flagged == {"gpu2"}
     assert not window.isWindowModified()
 
-    card = next(card for card in window.diagnosis.findChildren(HighlightCard) if card.isVisible())
+    card = next(card for card in window.details.diagnosis.findChildren(HighlightCard) if card.isVisible())
     QCoreApplication.sendEvent(card, QEvent(QEvent.Type.Enter))
     assert sum(display.scene.topology.links[index].count for index in display.focus.links) == 18
+    card.setFocus()
     QTest.keyClick(card, Qt.Key.Key_Return)
+    assert window.details.title == "Findings"
     window.commands.run("restore")
     settle_all(window)
-    assert "No fault shows" in words(window.diagnosis)
+    assert "No fault shows" in words(window.details.diagnosis)
     assert not display.overlay.flagged
     assert window.isWindowModified()
 
@@ -87,14 +89,16 @@ def test_an_absent_link_gets_a_ghost_and_a_click_on_a_far_nic_brings_the_host_in
     paste(
         window, "GPU0 GPU1 GPU2 NIC0\nGPU0 X NV4 NV4 PIX\nGPU1 NV4 X NV4 SYS\nGPU2 NV4 NV4 X PIX\nNIC0 PIX SYS PIX X\n"
     )
-    assert "No fault shows" in words(window.diagnosis)  # the NIC is slower than the way to it
+    assert "No fault shows" in words(window.details.diagnosis)  # the NIC is slower than the way to it
     window.context.workspace.edit(
         "Slow the sockets", lambda now: replace(now, topology=apply_failure(now.topology, "cpu0:cpu1:10%"))
     )
     settle_all(window)
-    assert "GPU 1 is far from any NIC" in words(window.diagnosis)
+    assert "GPU 1 is far from any NIC" in words(window.details.diagnosis)
     assert Layer.HOST not in window.context.display.scene.layers
-    QTest.mouseClick(next(card for card in window.diagnosis.findChildren(HighlightCard) if card.isVisible()), LEFT)
+    QTest.mouseClick(
+        next(card for card in window.details.diagnosis.findChildren(HighlightCard) if card.isVisible()), LEFT
+    )
     assert Layer.HOST in window.context.display.scene.layers
 
 
@@ -103,8 +107,7 @@ def test_a_fault_made_on_a_built_in_system_is_priced_among_its_checks(open_windo
     click(window, "gpu1")
     window.commands.run("cut_off_nvlink")
     settle_all(window)
-    assert "An all-reduce on 4 GPUs reaches" in words(window.machine)
-    assert not window.diagnosis.isVisible()
+    assert "An all-reduce on 4 GPUs reaches" in findings(window)
 
 
 def test_an_assumption_is_changed_in_place_and_an_impossible_one_goes_back(open_window):

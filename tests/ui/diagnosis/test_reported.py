@@ -12,7 +12,7 @@ def test_a_bandwidth_test_adds_to_the_open_machine_marks_its_slow_gpu_and_is_und
     paste(window, HEALTHY)
     paste(window, copies(8, lambda a, b: 300 if 5 in (a, b) else 375))
     tab = window.drawer.current
-    assert "GPU 5 copies 20 % slower" in words(window.diagnosis)
+    assert "GPU 5 copies 20 % slower" in words(window.details.diagnosis)
     assert "GPU 5 copies 20 % slower" in words(tab)
     assert "GPU 0 and GPU 5,300000000000.0" in tab.chart.csv()
     assert window.context.display.overlay.marked == (("gpu5", "gpu5", "20 % slower"),)

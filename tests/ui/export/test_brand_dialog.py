@@ -73,11 +73,11 @@ def test_a_theme_file_that_is_bad_changes_nothing_and_a_missing_font_is_named(op
 def test_a_device_takes_a_typed_or_a_picked_colour(open_window):
     window = open_window("hgx-h100-4")
     click(window, "gpu0")
-    retype(control(window.inspector, "Colour"), "0a8")
+    retype(control(window.details.inspector, "Colour"), "0a8")
     press(window, "Return")
     assert window.context.workspace.document.colours == {"gpu0": "#00aa88"}
     press(window, "Down")
-    menu = control(window.inspector, "Colour").findChild(QMenu)
+    menu = control(window.details.inspector, "Colour").findChild(QMenu)
     menu.setActiveAction(next(action for action in menu.actions() if action.text() == "Pink"))
     QTest.keyClick(menu, Qt.Key.Key_Return)
     assert window.context.workspace.document.colours == {"gpu0": "#ff7eb6"}

@@ -14,7 +14,7 @@ from nvexplorer.ui.kit import waiting
 from nvexplorer.ui.machine.cluster import ClusterPanel
 from nvexplorer.ui.state import workspace
 from tests.ui.canvas.test_editing import drop, topology_of, type_into
-from tests.ui.driving import LEFT, box_of, choose, control, press, settle, shown_text
+from tests.ui.driving import LEFT, box_of, choose, control, press, settle
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_the_usual_counts_are_a_click_away(window):
 def test_too_many_nodes_are_refused_and_the_count_returns(window):
     type_into(field(window, "Nodes"), "100000")
     settle(window)
-    assert any("limit" in text for text in shown_text(window.stage))
+    assert "limit" in window.stage.toast.text()
     assert (field(window, "Nodes").value(), len(topology_of(window).gpus)) == (6, 48)
 
 
@@ -124,4 +124,4 @@ def test_a_slow_edit_can_be_cancelled_or_refused(window, large):
     assert not large.edit("Fail", lambda now: cancelled.wait(10) and edits.fail(now, ["gpu0"]))
     assert not large.edit("Grow", lambda now: edits.make_cluster(now, 10_000))
     assert large.document is before
-    assert any("limit" in text for text in shown_text(window.stage))
+    assert "limit" in window.stage.toast.text()

@@ -23,11 +23,13 @@ def test_two_gpus_show_their_route(open_window):
     window = open_window("dgx2")
     click(window, "gpu0")
     click(window, "gpu9", SHIFT)
-    assert {"NVL", "3 links", "150 GB/s each way"} <= set(shown_text(window.inspector))
+    assert {"NVL", "3 links", "150 GB/s each way"} <= set(shown_text(window.details.inspector))
     assert len(window.context.display.focus.links) == 18
 
 
 def test_the_inspector_gives_each_figure_its_source(open_window):
     window = open_window("dgx-h100")
     click(window, "gpu0")
-    assert {"80 GB HBM3", "989 TFLOPS", "Vendor or operator: NVIDIA product pages"} <= set(shown_text(window.inspector))
+    assert {"80 GB HBM3", "989 TFLOPS", "Vendor or operator: NVIDIA product pages"} <= set(
+        shown_text(window.details.inspector)
+    )

@@ -77,7 +77,7 @@ def test_making_a_talk_over_several_systems_with_undo_and_saving(open_window, tm
 
 def test_starting_from_the_built_in_talk_can_be_undone(open_window):
     window = open_window("dgx2")
-    tabs = window.sidebar.tabBar()
+    tabs = window.sidebar.tabs
     assert tabs.tabRect(3).right() <= 252
     QTest.mouseClick(tabs, LEFT, NONE, tabs.tabRect(3).center())
     QTest.mouseClick(control(window, "Start from the built-in talk"), LEFT)

@@ -14,7 +14,7 @@ def test_several_predecessors_are_shown_and_survive_other_edits(open_window):
     jobs = Job(name="Left"), Job(name="Right"), Job(after=(0, 1))
     workspace.edit("Set jobs", partial(edits.set_traffic, traffic=Traffic(jobs=jobs)))
     workspace.choose_job(2)
-    window.sidebar.setCurrentIndex(2)
+    window.sidebar.open_tab("Jobs")
     settle(window)
     assert control(window.jobs, "After").currentText() == "Left and Right"
     QTest.keyClick(control(window.jobs, "Protocol"), Qt.Key.Key_Down)

@@ -11,7 +11,7 @@ def test_the_result_stands_beside_the_canvas(open_window):
     window = open_window()
     press(window, "I")
     # 1.75 GiB per GPU over four links of 20 GB/s.
-    assert {"23.5 ms", "80 GB/s", "45.7 GB/s"} <= set(shown_text(window.result))
+    assert {"23.5 ms", "80 GB/s", "45.7 GB/s"} <= set(shown_text(window.details.result))
 
 
 def test_a_typed_size_runs_and_a_bad_one_is_refused(open_window):
@@ -50,7 +50,7 @@ def test_scrubbing_moves_the_dots_and_the_same_moment_gives_the_same_frame(open_
 def test_three_flows_collide_on_a_mesh_and_not_on_a_switch(open_window):
     for system, collides in (("dgx1-p100", True), ("dgx-h100", False)):
         window = open_window(system)
-        window.sidebar.setCurrentIndex(2)
+        window.sidebar.open_tab("Jobs")
         QTest.mouseClick(control(window.jobs, "Three colliding flows"), LEFT)
         settle(window)
         slowdowns = [result.slowdown for result in window.context.simulation.outcome.results]
@@ -62,13 +62,13 @@ def test_an_impossible_request_is_explained_in_place_of_the_result(open_window):
     window = open_window("dgx-a100")
     choose(window.job_bar.algorithm, "NVLS")
     settle(window)
-    assert any("NVLS" in text for text in shown_text(window.result))
+    assert any("NVLS" in text for text in shown_text(window.details.result))
     assert window.context.display.playback is None
 
 
 def test_the_result_can_be_hidden_for_a_guess(open_window):
     window = open_window()
     window.commands.run("hide_result")
-    assert not [text for text in shown_text(window.result) + shown_text(window.transport) if " ms" in text]
-    QTest.mouseClick(control(window.result, "Reveal"), LEFT)
-    assert [text for text in shown_text(window.result) if " ms" in text]
+    assert not [text for text in shown_text(window.details.result) + shown_text(window.transport) if " ms" in text]
+    QTest.mouseClick(control(window.details.result, "Reveal"), LEFT)
+    assert [text for text in shown_text(window.details.result) if " ms" in text]

@@ -23,7 +23,7 @@ def notes_travel(subjects: Sequence[Subject], options: ExportOptions) -> bool:
 
 
 def paths_for(path: Path, subjects: Sequence[Subject], options: ExportOptions) -> list[Path]:
-    """`path` itself if it can hold all the pages. Or else `name-03.png` for slide 3, and `name-03-1.png` for a click."""
+    """`path` itself if it can hold all the pages, or `name-03.png` for slide 3, and `name-03-1.png` for a click."""
     subjects = with_builds(subjects, options)
     if len(subjects) == 1 or options.is_one_file:
         return [path]

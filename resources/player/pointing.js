@@ -87,8 +87,9 @@ class Pointing {
       return element;
     };
     const traced = svg("g");
-    traced.append(...shown.filter(isTraced).map((each) => copy(each, 1.6)));
+    traced.append(...shown.filter(isTraced).map((each) => copy(each, widthOf(each) ? 1.4 : 3)));
     $("#holes g").replaceChildren(...shown.map((each) => copy(each, widthOf(each) + 1)));
+    $("#ends g").replaceChildren(...shown.filter((each) => !widthOf(each)).map((each) => copy(each, 0)));
     setBox($("#veil"), record.area);
     $("#traced").replaceChildren(clipped(traced, record.area));
   }
@@ -105,12 +106,14 @@ class Pointing {
     this.place();
   }
 
-  /** Beside a mouse and above a finger, within the window. */
+  /** Beside a mouse and above a finger, within the window. An upright phone has room under the picture. */
   place() {
     const { x, y, isFinger } = this.pointer;
     const { offsetWidth: width, offsetHeight: height, style } = $("#tip");
     const [above, below] = [y - height - TIP_GAP_PX * (1 + isFinger), y + TIP_GAP_PX * (1 + isFinger)];
-    const top = (isFinger && above > 0) || below + height > innerHeight ? above : below;
+    const under = $("#stage").getBoundingClientRect().bottom + 8;
+    const beside = (isFinger && above > 0) || below + height > innerHeight ? above : below;
+    const top = isFinger && under + height < innerHeight ? under : beside;
     const left = clamp(isFinger ? x - width / 2 : x + TIP_GAP_PX, 8, innerWidth - width - 8);
     style.translate = `${Math.round(left)}px ${Math.round(Math.max(top, 0))}px`;
   }

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from nvexplorer.document.slides import Area, Content, Element, Live, Part, Slide, SlideLayout
+from nvexplorer.document.build import MAX_BUILDS, Action, Build
+from nvexplorer.document.slides import Area, Content, Element, Live, Part, Slide, SlideLayout, paragraphs_of
 from nvexplorer.document.slides.limits import check_slide
 from nvexplorer.document.slides.slide import LEAST_AREA_SHARE
 from nvexplorer.support.errors import InputError
@@ -26,7 +27,10 @@ def insert_element(slide: Slide, content: Content, slot: int | None = None) -> S
 
 def set_content(slide: Slide, element_id: str, content: Content) -> Slide:
     """A part that was removed comes back. One that is given no words is automatic again."""
-    return _with(restore_part(slide, element_id), replace(slide.element(element_id), content=content))
+    old = slide.element(element_id)
+    if isinstance(old.content, str) and isinstance(content, str):
+        slide = _with_bullets_in_step(slide, element_id, len(paragraphs_of(old.content)), len(paragraphs_of(content)))
+    return _with(restore_part(slide, element_id), replace(old, content=content))
 
 
 def place_element(slide: Slide, element_id: str, area: Area | None = None, slot: int | None = None) -> Slide:
@@ -67,6 +71,17 @@ def duplicate_element(slide: Slide, element_id: str) -> Slide:
 def set_layout(slide: Slide, layout: SlideLayout) -> Slide:
     """Every element stays. Those in slots take the new layout's, and those placed by hand keep their places."""
     return replace(slide, layout=layout, elements=tuple(replace(element, slot=None) for element in slide.elements))
+
+
+def _with_bullets_in_step(slide: Slide, element_id: str, before: int, after: int) -> Slide:
+    """A text that is revealed bullet by bullet gains and loses clicks with its bullets."""
+    bullet, builds = Build(Action.BULLET, element_id), list(slide.builds)
+    places = [at for at, build in enumerate(builds) if (build.action, build.element) == (bullet.action, element_id)]
+    if not places:
+        return slide
+    builds[places[-1] + 1 : places[-1] + 1] = [bullet] * min(after - before, MAX_BUILDS - len(builds))
+    surplus = places[max(len(places) + after - before, 0) :]
+    return replace(slide, builds=tuple(build for at, build in enumerate(builds) if at not in surplus))
 
 
 def _added(slide: Slide, element_id: str) -> Element:

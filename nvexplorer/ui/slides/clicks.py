@@ -55,11 +55,13 @@ def offer_clicks_for(menu: QMenu, context: Context, element: Element, visit: Cal
     def offer(text: str, action: Action, *names: str) -> None:
         menu.addAction(text.replace("&", "&&"), partial(add_click, context, Build(action, element.id, names)))
 
-    content = element.content
-    if isinstance(content, str) and not element.part and len(paragraphs_of(content)) > 1:
+    content, slide = element.content, context.slides.slide
+    actions = [build.action for build in (slide.builds if slide else ()) if build.element == element.id]
+    if isinstance(content, str) and not element.part and len(paragraphs_of(content)) > max(len(actions), 1):
         bullets = partial(edits.build_bullets, element_id=element.id)
         menu.addAction("Bullet by Bullet", partial(_change, context, "Add clicks", bullets))
-    offer("Appear", Action.ELEMENT)
+    if not {Action.ELEMENT, Action.BULLET}.intersection(actions):
+        offer("Appear", Action.ELEMENT)
     if isinstance(content, Live) and content.is_diagram:
         for gpu in content.machine.topology.gpus[:1]:
             menu.addAction("One GPU, Then Its Tray, Then All", partial(_outwards, context, element.id, gpu))

@@ -207,10 +207,11 @@ class SlideEditor(QWidget):
         menu.clear()
         slide, selected = self._choice.slide, self.elements.selected
         for element in [selected] if selected else slide.added if slide else ():
-            if not selected:
-                menu.addSeparator()
-                menu.addAction(name_of(element)).setEnabled(False)
+            menu.addSeparator()
+            (title := menu.addAction(name_of(element))).setEnabled(False)
             offer_clicks_for(menu, self._context, element, lambda name: self.visit_wanted.emit(name, True))
+            if menu.actions()[-1] is title:
+                title.setText(f"{title.text()}: it has its clicks")
         if menu.isEmpty():
             menu.addAction("First put text or a picture on the slide").setEnabled(False)
 

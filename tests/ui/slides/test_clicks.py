@@ -1,7 +1,9 @@
 from PySide6.QtTest import QTest
 
-from nvexplorer.document.build import Action
+from nvexplorer.document.build import Action, Build
 from nvexplorer.document.builds import slide_after
+from nvexplorer.document.edits.builds import add_build, build_bullets
+from nvexplorer.document.edits.elements import set_content
 from nvexplorer.document.slides import Live, Slide
 from nvexplorer.hardware.faults import has_faults
 from nvexplorer.ui.views.hits import screen_boxes
@@ -47,3 +49,16 @@ def test_what_is_done_on_the_canvas_becomes_a_click_and_leaves_the_opening_alone
     assert editing.slide.builds[-1].names == ("gpu2",)
     assert [has_faults(slide_after(editing.slide, n).live.machine.topology) for n in (0, 1)] == [False, True]
     assert editing.press("Ctrl+Z").slide == Slide.of(Live(MACHINE))
+
+
+def test_bullets_that_are_added_or_removed_gain_and_lose_their_clicks():
+    slide = add_build(build_bullets(Slide.of("- One\n- Two", title="Title"), "text"), Build(Action.ELEMENT, "title"))
+    for text, bullets in (("- One\n- Two\n- Three", 3), ("- One", 1)):
+        assert [build.element for build in set_content(slide, "text", text).builds] == [*["text"] * bullets, "title"]
+
+
+def test_a_file_saved_while_a_machine_is_on_the_canvas_has_it_on_its_slide(open_window):
+    editing = editing_of(open_window, Slide.of(Live(MACHINE))).double_click("diagram")
+    editing.window.files.open_system("dgx1-p100")
+    saved = editing.settle().window.files.as_seen
+    assert (saved.title, saved.slides[0].live.machine.title) == (MACHINE.title, "DGX-1 P100")

@@ -16,6 +16,8 @@ from tests.ui.drops import drop_on
 from tests.ui.slides.editing import Editing
 from tests.ui.slides.test_typing import MACHINE, editing_of
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")
+
 PLOT = Plot(rows=(("A", 1.0),))
 
 

@@ -8,11 +8,10 @@ from nvexplorer.document import edits
 from nvexplorer.document.build import MAX_BUILDS, Action, Build
 from nvexplorer.document.builds import Pace, click_count, describe_click, pace_of, slide_after
 from nvexplorer.document.edits.builds import add_build, build_bullets, build_outwards, move_build, remove_build
-from nvexplorer.document.edits.elements import set_content
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.look import Look, Show
 from nvexplorer.document.model import Pin
-from nvexplorer.document.slides import Live, Slide, snapshot
+from nvexplorer.document.slides import Element, Live, Slide, snapshot
 from nvexplorer.support.errors import InputError
 
 MACHINE, CALLOUT = edits.add_callout(snapshot(load_system("dgx-h100")), Pin(on=("gpu0",)), text="Look here")
@@ -38,7 +37,7 @@ def test_bullets_come_one_by_one_and_the_last_click_shows_them_all():
     slide = build_bullets(PLAIN, "text")
     assert [each.element("text").shown_paragraphs for each in states(slide)] == [0, 1, 2, None]
     assert describe_click(slide, 2) == "Reveal “Two”"
-    longer = set_content(slide, "text", "Heading\n- One\n- Two\n- Three")
+    longer = slide.with_element(Element("text", "Heading\n- One\n- Two\n- Three"))
     assert [each.element("text").shown_paragraphs for each in states(longer)] == [1, 2, 3, None]
 
 
@@ -77,7 +76,7 @@ def test_a_gpu_its_tray_and_the_rack_are_three_clicks():
 def test_a_build_whose_target_has_gone_does_nothing():
     slide = with_builds(build("fail", "nvswitch3"), build("zoom", "nvswitch3"), build("bullet", element="text"))
     mesh = snapshot(load_system("dgx1-p100"))
-    slide = set_content(slide.with_live(Live(mesh)), "text", "")
+    slide = slide.with_live(Live(mesh)).with_element(Element("text"))
     assert slide_after(slide, 3).live.machine.topology is mesh.topology
     assert all(describe_click(slide, click) for click in (1, 2, 3))
 

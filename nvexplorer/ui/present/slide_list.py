@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QObject, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QImage, QPainter, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from nvexplorer.document.model import Document
@@ -66,6 +66,10 @@ class SlideList(QListWidget):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         thumbnails.arrived.connect(self.viewport().update)
         self.show_talk(talk, style)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.scheduleDelayedItemsLayout()  # a row's height follows the width, which Qt does not expect
 
     def show_talk(self, talk: Document, style: Style, slide_style: Style | None = None) -> None:
         """The current row stays, if it still exists. The slides may have a style other than the list's."""

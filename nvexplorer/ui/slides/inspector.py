@@ -120,9 +120,13 @@ class SlideInspector(QWidget):
         wanted = self._on_page | slide.removed
         parts = QGridLayout()
         parts.setVerticalSpacing(6)
-        for number, part in enumerate(part for part in Part if part in wanted):
+        cell = 0
+        for part in sorted((part for part in Part if part in wanted), key=_has_long_label):
+            span = 1 + _has_long_label(part)
+            cell += cell % span
             box = check_box(part.label, part not in slide.removed, partial(show, part))
-            parts.addWidget(box, number // 2, number % 2, Qt.AlignmentFlag.AlignLeft)
+            parts.addWidget(box, cell // 2, cell % 2, 1, span, Qt.AlignmentFlag.AlignLeft)
+            cell += span
         stop = self._field("Label on the strip", slide.stop, lambda slide, text: replace(slide, stop=text), "No strip")
         layout = self._chip(f"{slide.layout.label}…", "change_layout", "Choose another layout", "")
         brand = self._chip("Colours, font and logo…", "brand", "For the whole talk", "")
@@ -238,6 +242,10 @@ class SlideInspector(QWidget):
         return self._field(
             name, text, lambda s, text: edits.set_content(s, element, change(s.element(element).content, text))
         )
+
+
+def _has_long_label(part: Part) -> bool:
+    return " " in part.label
 
 
 def _hint(text: str) -> QWidget:

@@ -138,7 +138,8 @@ def _log_alone(runs: tuple[Run, ...], beside: Document | None, is_browsing: bool
         if is_browsing and beside.topology.device(gpus[0]).part == model:
             return Paste(runs=runs)
         if not is_browsing:
-            named = with_logged_gpu(beside, model)
+            is_too_small = any(len(host) > len(gpus) for run in runs for host in run.hosts)  # then it ran elsewhere
+            named = beside if is_too_small else with_logged_gpu(beside, model)
             if named.topology.devices == beside.topology.devices:
                 return Paste(runs=runs)
             return Paste(named, "Take the GPU from the log", runs, note=_taken_from_log(named))

@@ -93,7 +93,7 @@ class MeasuredTab(QWidget):
         }
         self.others.offer({-1: "alone"} | others, -1 if log.before_index is None else log.before_index)
         self.others.setVisible(bool(others))
-        self.machines.offer({True: "on the open machine", False: "on a usual machine"}, log.ran_here)
+        self.machines.offer({True: "on the open machine", False: "on a typical machine"}, log.ran_here)
         self.sharing.setEnabled(False)
         self.plot.show_chart(measured_chart(unjudged(run, ""), log.before))
         self._words.fill(row(label("Predicting…", "dim"), None, button("Cancel", self._cancel, "chip")))

@@ -14,7 +14,7 @@ from nvexplorer.ui.diagnosis.examination import Examination
 from nvexplorer.ui.kit.widgets import Choice, LayoutItem, Refilled, column, fold, label, table
 from nvexplorer.ui.state.context import Context
 
-ASSUMPTIONS, BEST_GPUS = "What was assumed", "Best GPUs for a job"
+ASSUMPTIONS, BEST_GPUS = "Other assumptions", "Best GPUs for a job"
 _MOST_CARDS, _MOST_CARDS_IF_IMPORTED = 8, 2  # what was assumed must stay in sight
 _LEADING = {"gpu": "Assumed GPU", "wiring": "Assumed wiring"}  # these change everything, so they never fold away
 
@@ -66,7 +66,7 @@ class DiagnosisPanel(QWidget):
         is_imported = document.survey is not None
         self._assumptions.setVisible(is_imported)
         self._best_fold.setVisible(len(document.topology.gpus) > 1)
-        self._findings.fill(*self._finding_items(is_imported), 2, gap=8)
+        self._findings.fill(*self._finding_items(is_imported), 6, gap=8)
         if is_imported:
             self._assumptions.fill(*self._assumption_items(document), gap=7)
 
@@ -81,16 +81,16 @@ class DiagnosisPanel(QWidget):
         return cards or [label("No fault shows in the wiring.", "accent", wraps=True)]
 
     def _assumption_items(self, document: Document) -> list[LayoutItem]:
-        leading = [assumption for assumption in document.assumptions if assumption.key in _LEADING]
-        items: list[LayoutItem] = (
-            [table((_LEADING[assumption.key], self._choice(assumption)) for assumption in leading)] if leading else []
-        )
+        items: list[LayoutItem] = []
         folded: list[LayoutItem] = []
         for assumption in document.assumptions:
-            folded.append(label(assumption.sentence, "dim", size_px=12, wraps=True))
-            folded += [] if assumption in leading else [self._choice(assumption)]
+            sentence, choice = label(assumption.sentence, "dim", size_px=12, wraps=True), self._choice(assumption)
+            if assumption.key in _LEADING:
+                items += [table([(_LEADING[assumption.key], choice)]), sentence]
+            else:
+                folded += [sentence, choice]
         folded += [label(note, "dim", size_px=12, wraps=True) for note in document.about.assumptions]
-        return [*items, fold(ASSUMPTIONS, self._opened, *folded or [label("Nothing.", "dim")], 4)]
+        return [*items, fold(ASSUMPTIONS, self._opened, *folded or [label("None.", "dim")], 4)]
 
     def _choice(self, assumption: Assumption) -> Choice:
         choice = Choice(f"Assumed {assumption.key}", partial(self._change, assumption), assumption.sentence, True)

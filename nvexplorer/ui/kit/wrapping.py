@@ -1,17 +1,31 @@
 """A label that wraps any text."""
 
+import re
+
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPaintEvent, QTextDocument, QTextOption
 from PySide6.QtWidgets import QLabel
 
 
 class WrappingLabel(QLabel):
-    """Also breaks a word that is wider than the label, such as a hash, where `QLabel` would cut it off."""
+    """Also breaks a word that is wider than the label, such as a hash, where `QLabel` would cut it off.
+
+    A figure stays on one line with its unit.
+    """
 
     def __init__(self) -> None:
         super().__init__(wordWrap=True)
+        self._text = ""
         self.setMinimumWidth(1)  # or one long word would widen its panel
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str) -> None:
+        self._text = text
+        joined = re.sub(r"(?<=\d) (?=(%|[KMGT]i?B|[mµ]s)(?!\w))", "\N{NO-BREAK SPACE}", text)
+        super().setText(re.sub(r"(?<=B/)(?=s\b)", "\N{WORD JOINER}", joined))
 
     def heightForWidth(self, width: int) -> int:
         self._break_long_words()

@@ -97,7 +97,7 @@ def define_link_type(parent: QWidget, workspace: Workspace, type_id: str | None 
         return edits.define_link_type(document, link_type, type_id)[0]
 
     family.setEnabled(not type_id)
-    rows = [("Name", name), ("Family", family), ("One link", rate)]
+    rows = [("Name", name), ("Family", family), ("Rate per link", rate)]
     removal = partial(edits.remove_link_type, type_id=type_id) if type_id else None
     _show(parent, workspace, "link type", rows, change, removal, "It fits any port of its family.")
 

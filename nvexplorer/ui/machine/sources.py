@@ -41,7 +41,7 @@ def link_figures(link_type: LinkType) -> list[LayoutItem]:
     coherent = {True: "Yes", False: "No", None: ""}[link_type.coherent]
     details = (("Lanes", link_type.signalling), ("Reach", link_type.reach), ("Cache coherent", coherent))
     figures = {
-        "rate": _both_ways("One link", link_type.bytes_per_s),
+        "rate": _both_ways("Rate per link", link_type.bytes_per_s),
         "also_quoted": _both_ways("Also quoted", link_type.also_quoted_bytes_per_s),
         "details": [(name, value) for name, value in details if value],
     }

@@ -98,7 +98,7 @@ class JobBar(QWidget):
             _ALL: "Host to GPU"
             if collective is Collective.COPY and count == 1
             else f"All {count:,} GPUs"
-            if count > 1
+            if count > 2
             else counted(count, "GPU")
         }
         choices |= {_AS_SET: f"{len(job.ranks):,} of {count:,} GPUs"} if job.ranks else {}

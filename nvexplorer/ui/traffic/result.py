@@ -1,6 +1,5 @@
 """The traffic's time and bandwidths, and why they are what they are."""
 
-import re
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
@@ -117,13 +116,13 @@ class ResultPanel(Refilled):
         """In the warning colour only if something is amiss: every job has a limit, on a healthy machine too."""
         topology = self._context.workspace.document.topology
         is_amiss = has_faults(topology) or result.slowdown > NOTICEABLE_SLOWDOWN
-        detail = (label(_unbroken(sentence), "dim", size_px=12, wraps=True) for sentence in result.why_detail)
+        detail = (label(sentence, "dim", size_px=12, wraps=True) for sentence in result.why_detail)
         return HighlightCard(
             self._context,
             Focus.on(topology, links=result.limiting_links),
             "why" if is_amiss else "card",
             label("Why", "warning" if is_amiss else "accent", 650),
-            label(_unbroken(result.why), wraps=True),
+            label(result.why, wraps=True),
             fold("Detail", self._opened, *detail),
         )
 
@@ -163,11 +162,6 @@ def _trust(result: JobResult) -> list[LayoutItem]:
     line = label(f"Such predictions are {result.trust.label}", "dim", size_px=12, wraps=True)
     line.setToolTip(result.trust.sentence)
     return [line]
-
-
-def _unbroken(text: str) -> str:
-    """Keeps each figure on one line with its unit."""
-    return re.sub(r"(?<=\d) (?=%|[KMGT]iB|[GT]B)", "\N{NO-BREAK SPACE}", text)
 
 
 def _method(algorithm: Algorithm, protocol: Protocol) -> str:

@@ -69,3 +69,11 @@ def test_an_open_log_of_one_vendor_does_not_name_the_gpu_of_another():
     runs = read_paste(log({2**30: 4000.0})).runs
     machine = read_paste(amd_tables(8, lambda a, b: 15), open_log=runs).machine
     assert machine.topology.part("gpu0").name == "Unnamed AMD GPU"
+
+
+@pytest.mark.parametrize(("logged_gpus", "is_named"), [(2, True), (8, False)])
+def test_only_a_log_that_fits_the_open_machine_names_its_gpus(logged_gpus, is_named):
+    pair = open_data(table("X NV3", "NV3 X"))
+    paste = read_paste(log({2**30: 9000.0}, gpus_a_host=logged_gpus), beside=pair, is_browsing=False)
+    assert paste.runs
+    assert (paste.machine is not None) == is_named

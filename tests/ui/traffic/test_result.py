@@ -39,7 +39,7 @@ def test_a_card_from_before_an_edit_highlights_nothing(open_window):
 def test_why_is_one_line_until_its_detail_is_opened_and_warns_only_of_a_fault(open_window):
     window = open_window("dgx1-p100")
     card = window.details.result.findChildren(HighlightCard)[-1]
-    assert shown_text(card) == ["Why", "NVLink sets the pace: each GPU has 80\N{NO-BREAK SPACE}GB/s each way."]
+    assert shown_text(card) == ["Why", "NVLink sets the pace: each GPU has 80 GB/s each way."]
     assert card.property("role") == "card"
     QTest.mouseClick(card.findChild(QAbstractButton), LEFT)
     assert shown_text(card)[2].startswith("The most work falls on the 16 NVLink 1 links")

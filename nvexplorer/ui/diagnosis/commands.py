@@ -15,13 +15,15 @@ from nvexplorer.ui.kit.drawer import Drawer
 from nvexplorer.ui.state.context import Context
 
 MEASURED, COPIES, NCCL = "Measured", "Copies", "NCCL"
+_MEASURED_PX = 340  # room for the verdict and its first cause
 
 
 def add_diagnosis_commands(
     commands: Commands, context: Context, files: Files, panel: DiagnosisPanel, drawer: Drawer
 ) -> None:
     workspace, log = context.workspace, context.log
-    first = commands.menu("file/recent").menuAction()
+    menu = commands.menu("file")
+    before_save = menu.actions()[menu.actions().index(commands.all["save"].action) - 1]
     for action in (
         commands.add(
             "file",
@@ -32,7 +34,7 @@ def add_diagnosis_commands(
         ),
         commands.add("file", "this_machine", "This Machine", lambda: files.replace_with(_this_machine, "this machine")),
     ):
-        commands.menu("file").insertAction(first, action)
+        menu.insertAction(before_save, action)
 
     def export_report() -> None:
         from nvexplorer.ui.diagnosis.reporting import export_report
@@ -69,7 +71,7 @@ def add_diagnosis_commands(
         if not log.runs:
             drawer.remove(MEASURED)
         else:
-            drawer.add(MEASURED, measured)
+            drawer.add(MEASURED, measured, _MEASURED_PX)
             drawer.open_tab(MEASURED)
         commands.refresh()
 

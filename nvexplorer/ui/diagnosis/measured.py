@@ -61,8 +61,8 @@ class MeasuredTab(QWidget):
         below = row(
             self.plot, scrolling(self._progress, self._words, margins=(8, 4, 14, 10), gap=6), margins=(12, 0, 0, 0)
         )
-        below.setStretch(0, 11)
-        below.setStretch(1, 9)
+        below.setStretch(0, 1)
+        below.setStretch(1, 1)
         self.setLayout(column(above, below, gap=4))
         self._worker.progressed.connect(lambda _, fraction: self._progress.setValue(round(100 * fraction)))
         self._worker.busy_changed.connect(lambda: self._progress.setVisible(self._worker.busy))

@@ -136,4 +136,5 @@ class Commands(QObject):
         """Head a menu with a line of advice, for as long as none of its commands can run."""
         line = self.menu(path).addAction(advice)
         line.setEnabled(False)
+        self.separate(path)  # Qt leaves it out when it comes first
         self.menu(path).aboutToShow.connect(lambda: line.setVisible(not self._has_usable(path)))

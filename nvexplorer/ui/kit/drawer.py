@@ -20,6 +20,7 @@ class Drawer(QWidget):
         super().__init__()
         self._factories: dict[str, Callable[[], QWidget]] = {}
         self._made: dict[str, QWidget] = {}
+        self._heights_px: dict[str, int] = {}
         self._tabs, self._pages = named(QTabBar(expanding=False), "Charts"), QStackedWidget()
         hide = button("Hide", self.close_tab, "chip")
         self.setLayout(column(row(self._tabs, None, hide, margins=(0, 0, 10, 0)), self._pages, gap=0))
@@ -41,10 +42,10 @@ class Drawer(QWidget):
         if sheet != self._tabs.styleSheet():
             self._tabs.setStyleSheet(sheet)
 
-    def add(self, title: str, factory: Callable[[], QWidget]) -> None:
+    def add(self, title: str, factory: Callable[[], QWidget], height_px: int = _OPEN_PX) -> None:
         if title in self._factories:
             return
-        self._factories[title] = factory
+        self._factories[title], self._heights_px[title] = factory, height_px
         self._tabs.addTab(title)
 
     def remove(self, title: str) -> None:
@@ -74,7 +75,8 @@ class Drawer(QWidget):
 
     def take_room_in(self, splitter: QSplitter) -> None:
         if self.current:
-            splitter.setSizes([splitter.height() - _OPEN_PX, _OPEN_PX])
+            height_px = self._heights_px[self.titles[self._tabs.currentIndex()]]
+            splitter.setSizes([splitter.height() - height_px, height_px])
 
     def _open_at(self, index: int) -> None:
         if index >= 0:

@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, QTimer
-from PySide6.QtGui import QPaintEvent
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt, QTimer
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
     QCheckBox,
-    QComboBox,
     QDoubleSpinBox,
     QFrame,
     QGridLayout,
@@ -22,9 +20,6 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
-    QStyle,
-    QStyleOptionComboBox,
-    QStylePainter,
     QVBoxLayout,
     QWidget,
 )
@@ -32,12 +27,9 @@ from PySide6.QtWidgets import (
 from nvexplorer.painting.fonts import font
 from nvexplorer.ui.kit.drafts import FieldDraft, FieldEdit, commit_drafts, pending_drafts
 from nvexplorer.ui.kit.styling import TEXT_PX
-from nvexplorer.ui.kit.wrapping import WrappingLabel
+from nvexplorer.ui.kit.wrapping import WrappingComboBox, WrappingLabel
 
 _CLICK_POLL_MS = 20
-_CHOICE_LEFT_PX, _CHOICE_RIGHT_PX = 10, 22  # around the text of a drop-down
-_LEAST_CHOICE_PX, _MOST_CHOICE_PX, _MOST_CHOICE_LINES = 72, 280, 3
-_WRAPPED = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap
 
 AnyWidget = TypeVar("AnyWidget", bound=QWidget)
 ModelIndex = QModelIndex | QPersistentModelIndex
@@ -155,23 +147,17 @@ def number_field(
     return named(field, name)
 
 
-class Choice(QComboBox):
-    """A drop-down of labelled values. `on_pick` is called when the user picks one, never by `offer`.
-
-    It is as wide as the value that it shows. A `compact` one can be narrower, and then wraps the value.
-    """
+class Choice(WrappingComboBox):
+    """A drop-down of labelled values. `on_pick` is called when the user picks one, never by `offer`."""
 
     def __init__(
         self, name: str, on_pick: Callable[[Any], object] | None = None, tip: str = "", compact: bool = False
     ) -> None:
-        super().__init__()
+        super().__init__(compact)
         self._values: list[Any] = []
-        self._compact = compact
         self.setView(QListView())
         self.setMaxVisibleItems(20)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.currentTextChanged.connect(self.updateGeometry)
         named(self, name, tip)
         if on_pick:
             self.activated.connect(lambda index: on_pick(self._values[index]) if index < len(self._values) else None)
@@ -187,55 +173,6 @@ class Choice(QComboBox):
     @property
     def value(self) -> Any:
         return self._values[self.currentIndex()] if self.currentIndex() >= 0 else None
-
-    @property
-    def _text(self) -> str:
-        return self.currentText() or self.placeholderText()
-
-    def sizeHint(self) -> QSize:
-        metrics = self.fontMetrics()
-        width = metrics.horizontalAdvance(self._text) + _CHOICE_LEFT_PX + _CHOICE_RIGHT_PX + 4
-        lines = round(self._text_size().height() / metrics.lineSpacing()) if self._compact and self.isVisible() else 1
-        more_px = (min(max(lines, 1), _MOST_CHOICE_LINES) - 1) * metrics.lineSpacing()
-        return QSize(min(width, _MOST_CHOICE_PX), super().sizeHint().height() + more_px)
-
-    def minimumSizeHint(self) -> QSize:
-        hint = self.sizeHint()
-        return QSize(min(hint.width(), _LEAST_CHOICE_PX), hint.height()) if self._compact else hint
-
-    @property
-    def is_cut(self) -> bool:
-        room, size = self._room(), self._text_size()
-        return size.width() > room.width() or size.height() > room.height()
-
-    def _room(self) -> QRect:
-        return self.rect().adjusted(_CHOICE_LEFT_PX, 2, -_CHOICE_RIGHT_PX, -2)
-
-    def _text_size(self) -> QSize:
-        return self.fontMetrics().boundingRect(self._room(), _WRAPPED, self._text).size()
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Resize, QEvent.Type.Show):
-            self.updateGeometry()
-        return super().event(event)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if self.isEditable():
-            return super().paintEvent(event)
-        self.initStyleOption(option := QStyleOptionComboBox())
-        room, text = self._room(), self._text
-        if self.is_cut:
-            text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room.width())
-        with QStylePainter(self) as painter:
-            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
-            painter.drawText(room, _WRAPPED, text)
-        return None
-
-    def showPopup(self) -> None:
-        view = self.view()
-        widest = max((self.fontMetrics().horizontalAdvance(self.itemText(n)) for n in range(self.count())), default=0)
-        view.setMinimumWidth(min(widest + 44, self.screen().availableSize().width() // 2))
-        super().showPopup()
 
     def wheelEvent(self, event: Any) -> None:
         event.ignore()  # scrolling a panel must not edit what passes under the pointer

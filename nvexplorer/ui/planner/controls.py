@@ -238,7 +238,7 @@ class Controls(QWidget):
         workload, degrees, model = self.workload, self.degrees, self.workload.model
         quick = self._last_quick = self.quick or self._last_quick
         gpus = {name: part.name for name, part in catalog().of_kind(Kind.GPU).items()}
-        self._machine.offer({None: "This machine", **gpus}, self.quick and quick.gpu)
+        self._machine.offer({None: "Open machine", **gpus}, self.quick and quick.gpu)
         self._link.offer({link: link.label for link in Interconnect}, quick.link)
         self._model.offer({**{option: option.name for option in self._models}, None: "Open config.json…"}, model)
         self._mode.offer({mode: mode.capitalize() for mode in Mode}, workload.mode)

@@ -232,7 +232,7 @@ def test_a_made_machine_leaves_the_document_alone_until_it_is_changed(planner):
     panel.watch.view.links_clicked.emit([0])
     rest(window)
     assert window.context.workspace.document.topology.links[0].degraded
-    assert control(panel, "Machine").currentText() == "This machine"
+    assert control(panel, "Machine").currentText() == "Open machine"
 
 
 def test_ep_appears_for_experts_and_brings_its_replicas(planner):

@@ -34,6 +34,8 @@ class Details(QSplitter):
             self._tabs.addTab(title)
             self._pages.addWidget(scrolling(*widgets, margins=_MARGINS, gap=12))
         self._badge = label(role="badge", weight=650, size_px=11)
+        self._badge.setParent(self._tabs)
+        self._badge.hide()
         self._badge.setAlignment(Qt.AlignmentFlag.AlignCenter)
         for pane in (scrolling(self.result, margins=_MARGINS), framed(column(self._tabs, self._pages, gap=0))):
             pane.setMinimumHeight(_LEAST_PX)

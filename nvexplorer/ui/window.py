@@ -18,7 +18,7 @@ from nvexplorer.ui.kit.commands import Commands
 from nvexplorer.ui.kit.drafts import Typing, close_draft_dialogs, commit_drafts, pending_drafts
 from nvexplorer.ui.kit.drawer import Drawer
 from nvexplorer.ui.kit.sidebar import Sidebar
-from nvexplorer.ui.kit.styling import apply_theme
+from nvexplorer.ui.kit.styling import apply_theme, themed_afterwards
 from nvexplorer.ui.kit.widgets import button, column, framed, row, scrolling
 from nvexplorer.ui.kit.worker import stop_workers
 from nvexplorer.ui.machine.gallery import Gallery
@@ -85,23 +85,10 @@ class Window(QMainWindow):
         super().__init__()
         self.context = context = Context(document, self)
         context.workspace.path = path
-        apply_theme(context.preferences.theme)
-        self.files, self.commands = Files(self, context), Commands(self, _MENUS)
-        self.drawer, self.examination = Drawer(), Examination(context)
-        self.stage, self.transport, self.job_bar = CanvasArea(context), Transport(context, self.drawer), JobBar(context)
-        self.canvas = self.stage.canvas
-        self.details = Details(self.canvas, self.examination)
-        self.sidebar = Sidebar(
-            {
-                SYSTEMS: lambda: framed(column(self.gallery, margins=(8, 2, 3, 0))),
-                PARTS: lambda: self.palette_panel,
-                JOBS: lambda: scrolling(self.jobs, margins=(16, 10, 12, 12)),
-                SLIDES: lambda: self.talk.panel,
-            }
-        )
-        self._add_commands()
-        self._lay_out()
-
+        with themed_afterwards(context.preferences.theme):
+            self._make_parts()
+            self._add_commands()
+            self._lay_out()
         Typing(self).changed.connect(self.files.keep_soon)
         context.workspace.selection_changed.connect(lambda: [draft.commit() for draft in pending_drafts(self)])
         self.canvas.menu_requested.connect(self._show_context_menu)
@@ -130,6 +117,22 @@ class Window(QMainWindow):
     @cached_property
     def jobs(self) -> JobsPanel:
         return JobsPanel(self.context)
+
+    def _make_parts(self) -> None:
+        context = self.context
+        self.files, self.commands = Files(self, context), Commands(self, _MENUS)
+        self.drawer, self.examination = Drawer(), Examination(context)
+        self.stage, self.transport, self.job_bar = CanvasArea(context), Transport(context, self.drawer), JobBar(context)
+        self.canvas = self.stage.canvas
+        self.details = Details(self.canvas, self.examination)
+        self.sidebar = Sidebar(
+            {
+                SYSTEMS: lambda: framed(column(self.gallery, margins=(8, 2, 3, 0))),
+                PARTS: lambda: self.palette_panel,
+                JOBS: lambda: scrolling(self.jobs, margins=(16, 10, 12, 12)),
+                SLIDES: lambda: self.talk.panel,
+            }
+        )
 
     def _add_commands(self) -> None:
         commands, canvas = self.commands, self.canvas

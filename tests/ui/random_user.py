@@ -15,8 +15,6 @@ import pytest
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import (
     QDesktopServices,
-    QDragEnterEvent,
-    QDropEvent,
     QKeySequence,
     QMouseEvent,
     QShortcut,
@@ -55,6 +53,7 @@ from nvexplorer.ui.window import Window
 from tests.importers.printers import matrix
 from tests.ui.diagnosis.test_diagnosis import all_reduce
 from tests.ui.driving import LEFT, NONE
+from tests.ui.drops import drop_on
 
 SYSTEMS = ("dgx1-v100", "dgx-h100", "gh200", "bridged-a100", "ibm-ac922", "hgx-a100-4")
 TEXTS = ("2", "0", "3,0-2", "64M", "1e99", "-1", "gpu", "<b>&{time}", "{", " ", "日本語のメモ", "שלום!", "long " * 300)
@@ -281,9 +280,7 @@ class RandomUser:
             return window.sidebar.open_tab("Parts")
         item, at = self.chance.choice(items), self._spot(canvas, [])
         self._say(f"drop {item.text()}")
-        data = parts.mimeData([item])
-        QApplication.sendEvent(canvas, QDragEnterEvent(at, Qt.DropAction.CopyAction, data, LEFT, NONE))
-        return QApplication.sendEvent(canvas, QDropEvent(at, Qt.DropAction.CopyAction, data, LEFT, NONE))
+        return drop_on(canvas, parts.mimeData([item]), at.toTuple())
 
     def _spot(self, widget, spots):
         spots = [spot for spot in spots if widget.rect().contains(spot)]

@@ -1,8 +1,8 @@
 """Habits that people bring from other editors, and what a small screen must still show."""
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QPoint, Qt
-from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDragMoveEvent, QDropEvent, QKeySequence
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtGui import QDragLeaveEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTabBar
 
@@ -16,7 +16,8 @@ from nvexplorer.ui.state.workspace import Selection
 from tests.importers.printers import matrix
 from tests.ui.canvas.test_editing import click_link, drop, link, topology_of
 from tests.ui.diagnosis.test_diagnosis import all_reduce, paste, settle_all
-from tests.ui.driving import LEFT, NONE, box_of, click, control, drag, findings, point, press, settle, shown_text
+from tests.ui.driving import LEFT, box_of, click, control, drag, findings, point, press, settle, shown_text
+from tests.ui.drops import drag_over, send_drag
 
 SMALL = (1280, 720)
 
@@ -54,20 +55,15 @@ def test_every_kind_of_part_is_in_sight_and_a_search_finds_each_once(open_window
 
 def test_dragged_parts_show_where_they_will_land(open_window):
     window = open_window(Document())
-    palette, canvas, copy = window.palette_panel, window.canvas, Qt.DropAction.CopyAction
+    palette, canvas = window.palette_panel, window.canvas
     palette.copies.setValue(2)
     data = palette.parts.mimeData([palette.parts.item(1)])
-
-    def drag_in():
-        for kind in (QDragEnterEvent, QDragMoveEvent):
-            QCoreApplication.sendEvent(canvas, kind(QPoint(333, 222), copy, data, LEFT, NONE))
-
-    drag_in()
+    drag_over(canvas, data, (333, 222))
     QCoreApplication.sendEvent(canvas, QDragLeaveEvent())
     assert not canvas.preview
-    drag_in()
+    drag_over(canvas, data, (333, 222))
     promised = [shape.box for shape in canvas.preview]
-    QCoreApplication.sendEvent(canvas, QDropEvent(QPoint(333, 222), copy, data, LEFT, NONE))
+    send_drag(canvas, QDropEvent, data, (333, 222))
     settle(window)
     assert [pytest.approx(box_of(window, gpu)) for gpu in topology_of(window).of_kind(Kind.GPU)] == promised
     assert len(promised) == 2

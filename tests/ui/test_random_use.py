@@ -14,8 +14,6 @@ from nvexplorer.engine.traffic import Job
 from nvexplorer.ui.kit.worker import Worker
 from tests.ui.random_user import RandomUser
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")
-
 SEED, STEPS = int(os.environ.get("NVEXPLORER_SEED", 1)), int(os.environ.get("NVEXPLORER_STEPS", 250))
 
 

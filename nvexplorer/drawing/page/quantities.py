@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from nvexplorer.analysis.facts.summary import Facts, facts
-from nvexplorer.analysis.planner.example import example_curve
-from nvexplorer.analysis.planner.plans import ModelPlan, make_plan
 from nvexplorer.document.model import Document
 from nvexplorer.document.planning.choice import PlanChoice
+from nvexplorer.document.planning.workload import Layout, Workload
 from nvexplorer.engine.outcome import JobResult, Outcome
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.engine.traffic import Traffic
@@ -17,6 +16,9 @@ from nvexplorer.hardware.parts import SCALE_UP, Family
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import format_memory, format_number, format_percent, format_rate, format_size, format_time
+
+if TYPE_CHECKING:  # the planner is slow to load, and few blanks need it
+    from nvexplorer.analysis.planner.plans import ModelPlan
 
 Run = Callable[[Topology, Traffic], Outcome]
 
@@ -55,7 +57,7 @@ class Subject:
         return [sum(map(topology.links_up, topology.links_of(gpu, SCALE_UP))) for gpu in topology.gpus]
 
     @property
-    def plan(self) -> ModelPlan:
+    def plan(self) -> "ModelPlan":
         if self.plan_choice is None:
             raise InputError("There is no plan here.")
         return _plan_of(self.machine.topology, self.plan_choice.workload, self.plan_choice.layout)
@@ -64,6 +66,8 @@ class Subject:
         return max(self.known.rate(gpu, {family}) for gpu in self.machine.topology.gpus)
 
     def tp_efficiency(self, past_the_edge: bool) -> float:
+        from nvexplorer.analysis.planner.example import example_curve
+
         plan, points = example_curve(self.machine.topology)
         return [point.efficiency for point in points if point.tp >= plan.layout.tp][past_the_edge]
 
@@ -75,7 +79,11 @@ class Subject:
         return round(float(self.outcome.timeline.total_bytes[lanes].sum()))
 
 
-_plan_of = lru_cache(maxsize=16)(make_plan)
+@lru_cache(maxsize=16)
+def _plan_of(topology: Topology, workload: Workload, layout: Layout) -> "ModelPlan":
+    from nvexplorer.analysis.planner.plans import make_plan
+
+    return make_plan(topology, workload, layout)
 
 
 class Quantity(NamedTuple):

@@ -3,8 +3,8 @@
 from functools import partial
 
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QSizePolicy, QSpacerItem, QWidget
 
 from nvexplorer.document.look import Colouring, Detail, Layer
 from nvexplorer.document.model import View
@@ -54,8 +54,9 @@ class CanvasArea(QWidget):
         self.zoom = button("Fit", self.canvas.fit, "chip", "Fit the diagram in the window")
         self.toast = Toast(self.canvas)
         chips = *self.views.values(), None, self.following, *self.layers.values()
-        above = row(_Title(context), *chips, gap=2, margins=(12, 7, 10, 0))
-        above.addStrut(self.zoom.sizeHint().height())  # or the canvas would jump when the first chip appears
+        self._above = above = row(_Title(context), *chips, gap=2, margins=(12, 7, 10, 0))
+        self._strut = QSpacerItem(0, 0)  # as high as a chip, or the canvas would jump when the first one appears
+        above.addItem(self._strut)
         below = row(
             _Legend(context, self.canvas),
             self.simple,
@@ -72,6 +73,10 @@ class CanvasArea(QWidget):
         context.workspace.announced.connect(self.toast.say)
         self.canvas.camera_changed.connect(self._show_zoom)
         self._show()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._strut.changeSize(0, self.zoom.sizeHint().height(), QSizePolicy.Policy.Fixed)
+        self._above.invalidate()
 
     def _choose_view(self, view: View) -> None:
         self._context.display.set(view=view)

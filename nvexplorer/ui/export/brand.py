@@ -20,8 +20,8 @@ from nvexplorer.export.stills import image_of
 from nvexplorer.export.subjects import DiagramSubject, Subject
 from nvexplorer.painting.fonts import font_notice, installed_families
 from nvexplorer.support.errors import InputError
-from nvexplorer.ui.export.commands import slide_subjects
 from nvexplorer.ui.export.dialog import Preview
+from nvexplorer.ui.export.shown import slide_subjects
 from nvexplorer.ui.export.swatches import Swatches
 from nvexplorer.ui.kit.colours import ColourField
 from nvexplorer.ui.kit.drafts import DraftDialog, FieldEdit

@@ -22,6 +22,7 @@ from nvexplorer.painting.fonts import font_notice
 from nvexplorer.painting.painter import painted
 from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import counted
+from nvexplorer.ui.export.commands import ALL_SLIDES, ONE_SLIDE
 from nvexplorer.ui.export.form import ExportForm, remember, remembered
 from nvexplorer.ui.kit.clipboard import put_on_clipboard
 from nvexplorer.ui.kit.messages import ask, ask_where, documents_folder
@@ -29,8 +30,6 @@ from nvexplorer.ui.kit.waiting import run_with_progress
 from nvexplorer.ui.kit.widgets import Choice, button, column, label, named, row, with_role
 from nvexplorer.ui.kit.worker import Worker
 from nvexplorer.ui.state.context import Context
-
-ONE_SLIDE, ALL_SLIDES = "One slide", "All slides"
 
 _PREVIEW = Box(0, 0, 720, 480)
 _FORM_WIDTH_PX = 372

@@ -1,5 +1,7 @@
 """Applies a theme to the application."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from string import Template
 
 from PySide6.QtGui import QColor, QPalette
@@ -12,9 +14,23 @@ from nvexplorer.support.bundled import RESOURCES
 TEXT_PX = 13
 
 
+@contextmanager
+def themed_afterwards(theme: Theme) -> Iterator[None]:
+    """For building a window. Under a style sheet Qt restyles every widget each time an ancestor gets a parent.
+
+    That doubles the time, so the sheet is put on last, unless a window that is open already wears it.
+    """
+    application = _application()
+    if not application.styleSheet() or not any(widget.isVisible() for widget in application.topLevelWidgets()):
+        application.setStyleSheet("")
+        application.setStyle("Fusion")
+        application.setFont(font(400, TEXT_PX))
+    yield
+    apply_theme(theme)
+
+
 def apply_theme(theme: Theme) -> None:
-    application = QApplication.instance()
-    assert isinstance(application, QApplication)
+    application = _application()
     names = ("background", "panel", "raised", "edge", "text", "dim", "accent", "warning", "fault")
     colours = {name: getattr(theme, name) for name in names} | {
         "faint": mix(theme.edge, theme.dim, 0.45),
@@ -36,8 +52,11 @@ def apply_theme(theme: Theme) -> None:
     ):
         for role in coloured_roles:
             palette.setColor(role, QColor(colour))
-    if not application.styleSheet():
-        application.setStyle("Fusion")
-        application.setFont(font(400, TEXT_PX))
     application.setPalette(palette)
     application.setStyleSheet(styled)
+
+
+def _application() -> QApplication:
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    return application

@@ -1,6 +1,7 @@
 """Shows and edits whatever is selected, one thing or many."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -10,13 +11,12 @@ from nvexplorer.document import edits
 from nvexplorer.document.model import Document
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Rect
-from nvexplorer.engine.explain.route import route_between
+from nvexplorer.engine.explain.route import Route, route_between
 from nvexplorer.hardware.catalog import definitions
 from nvexplorer.hardware.parts import SCALE_UP, Kind
 from nvexplorer.hardware.ports import free_ports
 from nvexplorer.hardware.topology import MAX_PARALLEL_LINKS
 from nvexplorer.painting.painter import paint
-from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import GB, counted, format_rate, format_size, format_time
 from nvexplorer.ui.canvas.renaming import text_edit, text_of
 from nvexplorer.ui.canvas.rewiring import rewire
@@ -35,6 +35,7 @@ from nvexplorer.ui.kit.widgets import (
     table,
     text_field,
 )
+from nvexplorer.ui.kit.worker import Worker
 from nvexplorer.ui.machine.sources import link_figures, part_figures
 from nvexplorer.ui.state.context import Context
 from nvexplorer.ui.views.diagram_view import DiagramView
@@ -42,6 +43,7 @@ from nvexplorer.ui.views.diagram_view import DiagramView
 Value = TypeVar("Value")
 
 _MOST_LISTED = 300
+_PATIENCE_S = 0.05
 _HOW = "Click a device or a link to see its figures and change it. Select two GPUs to see their route."
 
 
@@ -50,7 +52,9 @@ class Inspector(Refilled):
         super().__init__()
         self._view, context = view, view.context
         self._context, self._workspace = context, context.workspace
-        self._shown: object = None
+        self._shown: tuple[object, ...] = ()
+        self._routing = Worker(self)  # a route waits its turn behind a simulation
+        self._workspace.changed.connect(self._drop_stale_route)
         context.display.changed.connect(self._workspace.unhurried(self, self._show))
         self._workspace.selection_changed.connect(self._show)
         self._show()
@@ -59,24 +63,32 @@ class Inspector(Refilled):
         workspace = self._workspace
         state = workspace.document, workspace.selection, self._context.display.playback
         if state == self._shown:
-            return
-        self._shown, selection = state, workspace.selection
-        self._context.display.trace(None)
-        items = [*(self._things() if selection.names else []), *(self._links() if selection.links else [])]
-        self.fill(*self._route(), *items or [label(_HOW, "dim", wraps=True)])
-
-    def _route(self) -> list[LayoutItem]:
-        document, names = self._workspace.document, self._workspace.selection.names
+            return None
+        self._shown, document, names = state, workspace.document, workspace.selection.names
         topology = document.topology
-        if len(names) != 2 or not all(
-            name in topology.index and topology.kind(name) in (Kind.GPU, Kind.CPU) for name in names
-        ):
-            return []
-        title = heading(f"Route from {' to '.join(topology.name_of(name) for name in names)}")
-        try:
-            route = route_between(topology, names[0], names[1], document.traffic)
-        except InputError as error:
-            return [title, label(str(error), "dim", wraps=True), 8]
+        self._context.display.trace(None)
+        self._routing.cancel()
+        if len(names) != 2 or not all(n in topology.index and topology.kind(n) in (Kind.GPU, Kind.CPU) for n in names):
+            return self._fill_under([])
+        title = f"Route from {' to '.join(map(topology.name_of, names))}"
+
+        def say(text: str) -> None:
+            self._fill_under([heading(title), label(text, "dim", wraps=True), 8])
+
+        find = partial(route_between, topology, names[0], names[1], document.traffic)
+        self._routing.start(find, partial(self._show_route, title), say, _PATIENCE_S)
+        return say("Waiting for the simulation…") if self._routing.busy else None
+
+    def _drop_stale_route(self) -> None:
+        if self._routing.busy and self._shown[0] is not self._workspace.document:
+            self._routing.cancel()
+
+    def _fill_under(self, route: list[LayoutItem]) -> None:
+        selection = self._workspace.selection
+        items = [*(self._things() if selection.names else []), *(self._links() if selection.links else [])]
+        self.fill(*route, *items or [label(_HOW, "dim", wraps=True)])
+
+    def _show_route(self, title: str, route: Route) -> None:
         self._context.display.trace(frozenset((route.lanes // 2).tolist()))
         rows = [
             ("Path type", route.kind),
@@ -84,7 +96,7 @@ class Inspector(Refilled):
             ("Bandwidth", f"{format_rate(route.bytes_per_s)} each way"),
             ("Modelled latency", format_time(route.latency_s)),
         ]
-        return [title, label(route.description, wraps=True), table(rows), 8]
+        self._fill_under([heading(title), label(route.description, wraps=True), table(rows), 8])
 
     def _things(self) -> list[LayoutItem]:
         workspace, document = self._workspace, self._workspace.document

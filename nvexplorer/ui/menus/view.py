@@ -11,7 +11,6 @@ from nvexplorer.drawing.physical.units import way_to
 from nvexplorer.ui.canvas import turning
 from nvexplorer.ui.canvas.canvas import Canvas
 from nvexplorer.ui.canvas.stage import VIEW_NAMES
-from nvexplorer.ui.export.brand import edit_brand
 from nvexplorer.ui.kit.commands import Commands, Standard
 from nvexplorer.ui.kit.sidebar import Sidebar
 
@@ -164,6 +163,12 @@ def add_view_commands(commands: Commands, canvas: Canvas, sidebar: Sidebar) -> N
     add("sidebar", "Sidebar", sidebar.toggle, "F9", checked=lambda: not sidebar.isHidden())
     for name in themes():
         add_theme(name)
-    commands.add("view/theme", "brand", "Brand of Slides and Exports…", partial(edit_brand, commands.window, context))
+
+    def show_brand() -> None:
+        from nvexplorer.ui.export.brand import edit_brand  # the first frame needs none of it
+
+        edit_brand(commands.window, context)
+
+    commands.add("view/theme", "brand", "Brand of Slides and Exports…", show_brand)
     add_flag("reduce_motion", "Reduce Motion", "reduced_motion", False)
     add_flag("mouse_wheel_zooms", "Mouse Wheel Zooms", "wheel_zooms", True)

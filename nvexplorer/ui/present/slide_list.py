@@ -12,7 +12,7 @@ from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Rect, Shape
 from nvexplorer.drawing.graphics.style import MEDIUM, Style
 from nvexplorer.drawing.page.page import SLIDE
-from nvexplorer.drawing.slides.compose import Outline, outline_of, page_of, slide_title
+from nvexplorer.drawing.slides.wording import Outline, outline_of
 from nvexplorer.painting.painter import paint, painted
 from nvexplorer.ui.kit.widgets import ModelIndex
 from nvexplorer.ui.kit.worker import Worker
@@ -36,7 +36,7 @@ class Thumbnails(QObject):
         kept, look = self._drawn.get(id(slide)), (outline, style.theme)
         if not (kept and kept[1] == look) and not self._worker.busy:
             self._worker.start(lambda: (slide, look, *_drawn(slide, outline, style)), self._keep)
-        return kept[2:] if kept else (slide_title(slide).partition("{")[0], None)
+        return kept[2:] if kept else (_title(slide).partition("{")[0], None)
 
     def keep_only(self, slides: Sequence[Slide]) -> None:
         self._drawn = {id(slide): self._drawn[id(slide)] for slide in slides if id(slide) in self._drawn}
@@ -46,7 +46,15 @@ class Thumbnails(QObject):
         self.arrived.emit()
 
 
+def _title(slide: Slide) -> str:
+    from nvexplorer.drawing.slides.compose import slide_title  # slow to load
+
+    return slide_title(slide)
+
+
 def _drawn(slide: Slide, outline: Outline, style: Style) -> tuple[str, QImage]:
+    from nvexplorer.drawing.slides.compose import page_of  # slow to load
+
     page = page_of(slide, outline, Style(style.theme, style.measure, style.split))
     return page.title, painted(page.shapes(), *SLIDE, _PICTURE_PX / SLIDE[0], style.theme.background)
 
@@ -80,7 +88,7 @@ class SlideList(QListWidget):
             self.takeItem(self.count() - 1)
         self.addItems([""] * (len(talk.slides) - self.count()))
         for index, slide in enumerate(talk.slides):
-            self.item(index).setText(f"{index + 1}. {slide_title(slide)}")  # for screen readers
+            self.item(index).setText(f"{index + 1}. {_title(slide)}")  # for screen readers
         self.viewport().update()
 
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QWidget
 from nvexplorer.document.edits.elements import set_layout
 from nvexplorer.document.slides import Content, Live, Plot, Slide, SlideLayout
 from nvexplorer.drawing.page.page import SLIDE
-from nvexplorer.drawing.slides.compose import outline_of, page_of
+from nvexplorer.drawing.slides.wording import outline_of
 from nvexplorer.painting.painter import painted
 from nvexplorer.ui.kit.widgets import column, named, with_role
 from nvexplorer.ui.kit.worker import Worker
@@ -90,6 +90,8 @@ class LayoutPicker(QFrame):
         self._worker.stop()
 
     def _draw(self, row: int) -> None:
+        from nvexplorer.drawing.slides.compose import page_of  # slow to load
+
         outline, style, scale = self._outline, self._style, 2 * _PICTURE.width() / SLIDE[0]
 
         def show(image: QImage) -> None:

@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QHeaderView, QTextEdit, QTreeWidget, QTreeWidgetItem
 
-from nvexplorer.drawing.slides.compose import outline_of
 from nvexplorer.drawing.slides.offers import Offer, on_offer
+from nvexplorer.drawing.slides.wording import outline_of
 from nvexplorer.ui.kit.widgets import named, with_role
 from nvexplorer.ui.kit.worker import Worker
 from nvexplorer.ui.state.context import Context

@@ -13,7 +13,7 @@ from nvexplorer.drawing.graphics.geometry import Box, Camera, Point
 from nvexplorer.drawing.graphics.shapes import ElementRef, Named, PagePart, Shape
 from nvexplorer.drawing.page.elements import PageElement, Slot
 from nvexplorer.drawing.page.page import SLIDE
-from nvexplorer.drawing.slides.compose import outline_of, page_of
+from nvexplorer.drawing.slides.wording import outline_of
 from nvexplorer.painting.renderer import RasterPage
 from nvexplorer.ui.kit.worker import Worker
 from nvexplorer.ui.state.clock import Clock
@@ -106,6 +106,8 @@ class SlidePage(PageView):
         self._wanted, density = wanted, self.density
 
         def draw() -> RasterPage:
+            from nvexplorer.drawing.slides.compose import page_of  # slow to load
+
             page = page_of(slide if click is None else slide_after(slide, click), outline, style)
             return RasterPage.of(replace(page, fixed=_without(page.fixed, ElementRef(typed_in))), density, page.time_s)
 

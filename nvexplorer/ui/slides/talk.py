@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog
@@ -13,13 +14,10 @@ from nvexplorer.document.history import History
 from nvexplorer.document.model import Document
 from nvexplorer.document.slides import Live, Slide, SlideLayout, snapshot
 from nvexplorer.export.formats import Format
-from nvexplorer.export.subjects import SlideSubject
 from nvexplorer.importers.sources import open_source
-from nvexplorer.ui.export.commands import copy_as, export_picture
-from nvexplorer.ui.export.dialog import ALL_SLIDES, ONE_SLIDE
+from nvexplorer.ui.export.commands import ALL_SLIDES, ONE_SLIDE, copy_as, export_picture
 from nvexplorer.ui.kit.commands import Commands, StandIn
 from nvexplorer.ui.kit.waiting import run_with_progress
-from nvexplorer.ui.present.presentation import Presentation
 from nvexplorer.ui.present.slide_list import Thumbnails
 from nvexplorer.ui.slides.editor import SlideEditor
 from nvexplorer.ui.slides.layouts import LayoutPicker, new_slide, samples
@@ -27,6 +25,9 @@ from nvexplorer.ui.slides.sidebar import SlidesPanel
 from nvexplorer.ui.slides.visit import Visit, playing_on, shown_on
 from nvexplorer.ui.state.capture import ADD_SLIDE_KEYS, add_slide
 from nvexplorer.ui.views.diagram_view import DiagramView
+
+if TYPE_CHECKING:
+    from nvexplorer.ui.present.presentation import Presentation
 
 _MENU = "talk"
 _CONTEXT_MENU = (
@@ -54,6 +55,8 @@ class Talk(QObject):
         self.editor, self.visit = SlideEditor(commands, canvas), Visit(canvas)
         self._add_slide_commands()
         self.panel = SlidesPanel(self._context, self._thumbnails, commands.run)
+        self.panel.setParent(commands.window)  # until its tab is opened, so that it goes with the window
+        self.panel.hide()
         self.panel.slides.moved.connect(self._move_to)
         self.panel.menu_requested.connect(lambda at: commands.context_menu(*_CONTEXT_MENU).popup(at))
         self.editor.visit_wanted.connect(self._visit)
@@ -78,6 +81,8 @@ class Talk(QObject):
 
     def present(self, index: int = 0, talk: Document | None = None, with_notes: bool = False) -> None:
         """A document with no slides is presented as one slide of what the window shows."""
+        from nvexplorer.ui.present.presentation import Presentation  # the first frame needs none of it
+
         if self.presentation:
             self.presentation.end()
         document = self._workspace.document
@@ -152,7 +157,7 @@ class Talk(QObject):
         export_picture(self._canvas, which, self._choice.index)
 
     def _copy(self, kind: Format) -> None:
-        copy_as(self._canvas, kind, SlideSubject(self._workspace.document, self._choice.index))
+        copy_as(self._canvas, kind, self._choice.index)
 
     def _make_way(self, command_id: str) -> None:
         """A command brings into sight what it acts on."""

@@ -3,8 +3,7 @@
 from itertools import combinations
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QPointF, Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
@@ -26,6 +25,7 @@ from tests.ui.driving import (
     settle,
     shown_text,
 )
+from tests.ui.drops import drop_on
 
 SHIFT, ALT = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.AltModifier
 
@@ -39,10 +39,7 @@ def drop(window, words, at, copies=1):
     palette.copies.setValue(copies)
     items = map(palette.parts.item, range(palette.parts.count()))
     data = palette.parts.mimeData([next(item for item in items if item.flags() and not item.isHidden())])
-    for kind in (QDragEnterEvent, QDropEvent):
-        QCoreApplication.sendEvent(
-            window.canvas, kind(QPointF(*at).toPoint(), Qt.DropAction.CopyAction, data, LEFT, NONE)
-        )
+    drop_on(window.canvas, data, at)
     settle(window)
 
 

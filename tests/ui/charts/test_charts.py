@@ -228,8 +228,9 @@ def test_the_first_chart_opens_on_a_tall_window_unless_it_was_folded(open_window
     assert not opens(1000)
 
 
-def test_start_up_does_not_load_pyqtgraph():
-    check = "import sys, nvexplorer.ui.app; sys.exit('pyqtgraph' in sys.modules)"
+def test_start_up_loads_no_charts_and_no_exporters():
+    late = {"pyqtgraph", "nvexplorer.drawing.charts", "nvexplorer.export.options"}
+    check = f"import sys, nvexplorer.ui.app; sys.exit(len({late} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
 
 

@@ -82,9 +82,12 @@ def test_everything_about_a_slide_is_saved_and_each_machine_once():
 
 def test_the_built_in_talk_is_saved_without_leaning_on_built_in_systems():
     saved = json.loads(dump_document(open_source("generations")))
-    named = {name for slide in saved["slides"] for name in (slide["machine"], *slide.get("rivals", ()))}
-    assert named == saved["machines"].keys()
-    assert all("base" not in machine and machine["parts"] for machine in saved["machines"].values())
+    contents = [each for slide in saved["slides"] for each in (slide, *slide.get("elements", ())) if "machine" in each]
+    assert {name for each in contents for name in (each["machine"], *each.get("rivals", ()))} == saved[
+        "machines"
+    ].keys()
+    nodes = [machine["cluster"]["node"] if "cluster" in machine else machine for machine in saved["machines"].values()]
+    assert all("base" not in node and node["parts"] for node in nodes)
 
 
 def test_a_written_slide_can_change_its_machine():

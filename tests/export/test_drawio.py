@@ -15,6 +15,7 @@ from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.export.drawio import machines
 from nvexplorer.export.drawio.cells import Cell
 from nvexplorer.export.drawio.connectors import connector
+from tests.talks import SAMPLE
 
 
 @pytest.fixture
@@ -70,10 +71,11 @@ def test_users_text_stays_text_and_a_callout_is_glued(render):
     assert [edge.get("target") for edge in edges(cells) if edge.get("source") == "callout0"] == ["gpu0"]
 
 
-def test_a_talk_has_a_page_a_slide(render):
-    pages = render("generations", "--slide", "2-3")
-    assert any(cell.get("value") == "DGX-1: the hybrid cube-mesh" for cell in pages[1].values())
-    assert (len(pages), len(edges(pages[1]))) == (2, 16)
+def test_a_talk_has_a_page_a_slide(render, tmp_path):
+    (tmp_path / "talk.nvx").write_bytes(dump_document(SAMPLE))
+    pages = render(str(tmp_path / "talk.nvx"), "--slide", "1,3")
+    assert any(cell.get("value") == "DGX-1: the hybrid cube-mesh" for cell in pages[0].values())
+    assert (len(pages), len(edges(pages[0]))) == (2, 16)
 
 
 def test_too_many_links_are_drawn_without_connectors(render, monkeypatch):

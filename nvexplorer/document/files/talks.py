@@ -7,8 +7,7 @@ from nvexplorer.document.files.reading import parse_document
 from nvexplorer.document.model import Document
 from nvexplorer.support.bundled import RESOURCES
 
-GENERATIONS = "generations"
-TALKS = (GENERATIONS,)
+GENERATIONS, COLLECTIVES = TALKS = ("generations", "collectives")
 
 
 @cache

@@ -30,7 +30,7 @@ from nvexplorer.support.caching import cached_property
 _MOST_JOBS = 16  # drawn at once
 _BEAT_S, _LONGEST_LOOP_S = 1.3, 45.0
 _REST_S = 1.5
-_BUSY, _FOLLOWED = 0.1, 0.5  # a link that carries parcels has the colour of this load, which leaves them the eye
+_BUSY, _FOLLOWED = 0.22, 0.5  # a link that carries parcels has the colour of this load, which leaves them the eye
 _STILL_SHARES = (0.52, 0.31, 0.73, 0.16)
 _LONGEST_NAME = 24
 _KEPT_DIAGRAMS = 6
@@ -92,13 +92,16 @@ class DataPlayback(Playback):
 
     @cached_property
     def still_time_s(self) -> float:
-        if self.has_several_jobs:  # when most lanes are shared
+        if self.has_several_jobs:  # when most lanes are shared, and then when most jobs run
 
-            def shared(time_s: float) -> int:
+            def crowd(time_s: float) -> tuple[int, int]:
                 users = sum(job.rates_bytes_per_s(job.segment_at(time_s)) > 0 for _, job in self.jobs)
-                return int(np.count_nonzero(np.asarray(users) > 1))
+                starts_s, ends_s = self._spans_s
+                return int(np.count_nonzero(np.asarray(users) > 1)), int(
+                    np.sum((starts_s < time_s) & (time_s < ends_s))
+                )
 
-            if shared(time_s := max((share * self.duration_s for share in _STILL_SHARES), key=shared)):
+            if crowd(time_s := max((share * self.duration_s for share in _STILL_SHARES), key=crowd))[0]:
                 return time_s
         return self.steps[self.script.telling_beat + 1].time_s
 

@@ -11,14 +11,17 @@ from functools import lru_cache
 
 from msgspec import structs
 
+from nvexplorer.analysis.planner.ranking import rank_layouts
 from nvexplorer.document.files.references import with_topology
 from nvexplorer.document.files.systems import load_system, systems
 from nvexplorer.document.model import Document
+from nvexplorer.document.planning.workload import Layout, Workload
 from nvexplorer.document.slides import Live
 from nvexplorer.drawing.page.quantities import QUANTITIES, Quantity, Run, Subject, outcome_of, times
 from nvexplorer.engine.traffic import Algorithm, Collective
 from nvexplorer.hardware.cluster import make_cluster
 from nvexplorer.hardware.faults import has_faults, restore_all
+from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import format_percent, parse_size
 
@@ -26,11 +29,12 @@ NO_VALUE = "–"
 _BLANK = re.compile(r"\{([\w.-]{1,80})(?:/([\w.-]{1,80}))?(%?)\}")
 _NODES, _RIVAL = re.compile(r"([1-9]\d{0,4})-?nodes?"), re.compile(r"rival([123]?)")
 _SIZE = re.compile(r"\d+(?:[KMGT]i?)?B")
+_STATES = ("healthy", "even", "ideal", "best")
 _LACKING = (InputError, ArithmeticError, ValueError, LookupError)  # this machine has no such figure
 
 # The same topology each time lets the engine's caches answer.
 _mended = lru_cache(maxsize=4)(restore_all)
-_cluster = lru_cache(maxsize=4)(make_cluster)
+_cluster = lru_cache(maxsize=16)(make_cluster)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ class Blanks:
         return first, QUANTITIES[paths[0][-1]].written
 
     def _is_known(self, blank: re.Match[str]) -> bool:
-        words = {"healthy", "even", "ideal", *Algorithm, *Collective, *(each.id for each in systems()), *self.named}
+        words = {*_STATES, *Algorithm, *Collective, *(each.id for each in systems()), *self.named}
         return all(
             (name in QUANTITIES or name == "why")
             and all(word in words or any(form.fullmatch(word) for form in (_NODES, _RIVAL, _SIZE)) for word in changes)
@@ -82,10 +86,16 @@ class Blanks:
     def _subject(self, changes: list[str]) -> Subject:
         live = self.own
         for word in changes:
-            live = self.named.get(word) or replace(live, machine=_changed(live, word))
+            if word in self.named:
+                live = self.named[word]
+            elif word != "best":
+                live = replace(live, machine=_changed(live, word))
         if not live.machine.topology.devices:
             raise InputError("There is no machine here.")
-        return Subject(live.machine, live.plan, self.run)
+        plan = live.plan
+        if plan and "best" in changes:
+            plan = structs.replace(plan, layout=_best_layout(live.machine.topology, plan.workload))
+        return Subject(live.machine, plan, self.run)
 
 
 def filled(text: str, machine: Document, run: Run = outcome_of) -> str:
@@ -95,6 +105,11 @@ def filled(text: str, machine: Document, run: Run = outcome_of) -> str:
 def put_off(text: str) -> str:
     """The text with an ellipsis for each blank that is about another machine or job, and so may take long to fill."""
     return _BLANK.sub(lambda blank: "…" if "." in blank[0] else blank[0], text)
+
+
+@lru_cache(maxsize=16)
+def _best_layout(topology: Topology, workload: Workload) -> Layout:
+    return rank_layouts(topology, workload, 1).plans[0].layout
 
 
 def _paths(blank: re.Match[str]) -> list[list[str]]:

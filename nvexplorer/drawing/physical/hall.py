@@ -216,11 +216,14 @@ class Hall:
                 on_top = here in self._rack_of or holders[there].low[Z] >= holders[here].low[Z]
                 meeting[holders[here].low, on_top].append((holders[there].low[X], index, here))
         plugs, weight = {}, _HEAVIEST * max(1, self._width / 40)
+        sorts = Counter((bundle.count, bundle.link_bytes_per_s) for bundle in bundles)
+        # Those that are too many to weigh are hairlines, and must not make the others thin too.
+        widths = [_width_px(each) * (sorts[each.count, each.link_bytes_per_s] <= _MOST_CABLES) for each in bundles]
         for (_, on_top), users in meeting.items():
             holder = holders[users[0][2]]
             for place, (_, index, name) in enumerate(sorted(users)):
                 plugs[index, name] = holder.at(0.1 + 0.8 * (place + 0.5) / len(users), 0.5, on_top), 1 if on_top else -1
-            needed = sum(_width_px(bundles[index]) for _, index, _ in users)
+            needed = sum(widths[index] for _, index, _ in users) or 1e-9
             weight = min(weight, 0.8 * (holder.high[X] - holder.low[X]) / needed)
         wires = {}
         for index, bundle in enumerate(bundles):
@@ -229,7 +232,7 @@ class Hall:
             wires[bundle] = cable(arch(start, end, (0, 0, leaving * reach), (0, 0, arriving * reach)), (0, 0, 0))
         ends = np.array([wire.cubics[0, ::3] for wire in wires.values()]).reshape(-1, 2, 3)
         across, up = np.abs(ends[:, 1] - ends[:, 0]).T[::2]
-        inks, floors = across * [_width_px(bundle) for bundle in bundles], ends[..., Z].max(axis=1).round(1)
+        inks, floors = across * widths, ends[..., Z].max(axis=1).round(1)
         for floor in np.unique(floors[up > 1]).tolist():  # cables that cross between two tiers must not run together
             between = floors == floor
             weight = min(weight, _MOST_INK * self._width * up[between].mean() / max(inks[between].sum(), 1e-9))

@@ -58,8 +58,10 @@ class PhysicalScene(Scene):
         """The whole machine is there, so a layer is drawn unless it was switched off."""
         same = {field.name: getattr(scene, field.name) for field in fields(Scene)}
         same["layers"] = frozenset(Layer).difference(look.hidden_layers)
-        if look.zoomed_to and (way := way_to(scene.topology, look.zoomed_to[0])):
-            return cls(**same, way=way, turn=look.turn, alone=True)
+        for name in look.zoomed_to[:1]:
+            way = way_to(scene.topology, name)
+            if way or any(cabinet.id == name for cabinet in room_of(scene.topology).cabinets):
+                return cls(**same, way=way, turn=look.turn, alone=True)
         return cls(**same, way=way_to(scene.topology, look.opened or ""), turn=look.turn)
 
     @cached_property

@@ -44,6 +44,8 @@ def _changes(words: Words, begun: str) -> Iterator[tuple[str, str]]:
     for index, rival in enumerate(own.rivals if own else ()):
         yield f"rival{index + 1 if index else ''}", f"On {rival.title}"
     yield from (("healthy", "With no faults"), ("even", "With no skew"), ("ideal", "On ideal links"))
+    if begun:  # it searches, so it waits like the slow figures
+        yield "best", "With the planner's best layout"
     number = begun[: len(begun) - len(begun.lstrip("0123456789"))].lstrip("0")
     yield f"{number or 2}nodes", f"On {number or 2} nodes of this machine"
     yield from ((f"{number or 1}{unit}", f"With {number or 1} {unit}") for unit in ("KiB", "MiB", "GiB"))

@@ -1,6 +1,6 @@
 """Runs a talk: puts its windows on the screens, and binds its keys."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -100,9 +100,10 @@ class Presentation(QObject):
             others = (screen for screen in QGuiApplication.screens() if screen is not self.audience.screen())
             _fill(self.speaker, next(others, self.audience.screen()))
 
-    def offer(self, text: str, run: Callable[[], object]) -> None:
-        """Put a button in the corner of the slide, at first and then whenever the mouse moves."""
-        offered, timer = button(text, run), QTimer(self, singleShot=True, interval=_OFFER_MS)
+    def offer(self, choices: Mapping[str, Callable[[], object]]) -> None:
+        """Put buttons in the corner of the slide, at first and then whenever the mouse moves."""
+        offered = framed(row(*(button(text, run) for text, run in choices.items())))
+        timer = QTimer(self, singleShot=True, interval=_OFFER_MS)
         self.audience.view.setLayout(column(None, row(None, offered), margins=(0, 0, 24, 16)))
 
         def show() -> None:

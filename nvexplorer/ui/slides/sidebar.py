@@ -61,6 +61,9 @@ class SlidesPanel(QWidget):
                 10,
                 button("Play the built-in talk", lambda: run("present_builtin_talk")),
                 button("Start from the built-in talk", lambda: run("add_builtin_talk")),
+                10,
+                button("Play the lecture", lambda: run("present_lecture"), tip="What each collective does, and how"),
+                button("Start from the lecture", lambda: run("add_lecture")),
                 None,
                 margins=(8, 6, 9, 0),
             )

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog
 
 from nvexplorer.document.edits import slides as edits
-from nvexplorer.document.files.talks import load_talk
+from nvexplorer.document.files.talks import COLLECTIVES, load_talk
 from nvexplorer.document.history import History
 from nvexplorer.document.model import Document
 from nvexplorer.document.slides import Live, Slide, SlideLayout, snapshot
@@ -92,7 +92,8 @@ class Talk(QObject):
         self.presentation = shown = Presentation(window, talk, index, preferences, self._thumbnails)
         shown.ended.connect(partial(self._after, is_open_talk))
         if is_improvised:
-            shown.offer("Play the built-in talk ›", lambda: self._commands.run("present_builtin_talk"))
+            offers = {"Play the built-in talk ›": "present_builtin_talk", "Play the lecture ›": "present_lecture"}
+            shown.offer({text: partial(self._commands.run, command) for text, command in offers.items()})
         self._context.clock.hold(self, True)
         shown.place_windows()
         if with_notes and not shown.speaker.isVisible():
@@ -106,7 +107,9 @@ class Talk(QObject):
         on_slide("rehearse_with_notes", "Rehearse with Notes", lambda: self.present(choice.index, None, True), "Alt+F5")
         built_in = partial(commands.add, "talk/built_in")
         built_in("present_builtin_talk", "Present the Built-in Talk", lambda: self.present(talk=load_talk()))
+        add("present_lecture", "Present the Built-in Lecture", lambda: self.present(talk=load_talk(COLLECTIVES)))
         built_in("add_builtin_talk", "Start from the Built-in Talk", lambda: self._append(load_talk))
+        add("add_lecture", "Start from the Built-in Lecture", lambda: self._append(partial(load_talk, COLLECTIVES)))
         commands.separate(_MENU)
         add("new_slide", "New Slide…", self._offer_layouts, "Ctrl+Return")
         add("add_slide", "Add Slide from the Canvas", self._add_from_canvas, ADD_SLIDE_KEYS)

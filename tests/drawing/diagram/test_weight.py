@@ -6,7 +6,6 @@ import pytest
 
 from nvexplorer.document import edits
 from nvexplorer.document.files.systems import load_system
-from nvexplorer.document.files.talks import load_talk
 from nvexplorer.document.look import Colouring, Detail, Look
 from nvexplorer.drawing.diagram.devices import device_shapes
 from nvexplorer.drawing.diagram.overlay import Overlay
@@ -22,6 +21,7 @@ from nvexplorer.engine.traffic import Collective, Job, Traffic
 from nvexplorer.hardware.faults import apply_failure
 from nvexplorer.painting.fonts import style_for
 from tests.drawing.inspection import group_named, within
+from tests.talks import SAMPLE
 
 
 def page_of(document, theme="dark", size=(1920, 1080), **look):
@@ -56,9 +56,9 @@ def test_the_key_is_as_wide_as_the_strokes_even_when_a_crowd_thins_them():
 
 
 def test_a_talk_has_one_scale_and_a_race_has_one():
-    talk, style = load_talk(), style_for("dark")
+    talk, style = SAMPLE, style_for("dark")
     for index, slide in enumerate(talk.slides):
-        if slide.live.chart is None and not slide.layout.is_display:
+        if slide.live and not slide.layout.is_display:
             page = slide_page(talk, index, style)
             (weight,) = {panel.diagram(page.style, 0).weight for panel in page.panels}
             assert weight == 1 or len(page.panels) > 1

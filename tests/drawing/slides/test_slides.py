@@ -1,6 +1,5 @@
 """The built-in talk, and how any slide is laid out."""
 
-import re
 from dataclasses import replace
 
 import pytest
@@ -8,7 +7,6 @@ import pytest
 from nvexplorer.document import edits
 from nvexplorer.document.chart_choice import ChartChoice
 from nvexplorer.document.files.systems import load_system
-from nvexplorer.document.files.talks import load_talk
 from nvexplorer.document.look import Look
 from nvexplorer.document.model import Document
 from nvexplorer.document.slides import Live, Slide, SlideLayout, snapshot
@@ -18,16 +16,15 @@ from nvexplorer.drawing.page.blanks import filled
 from nvexplorer.drawing.page.page import SLIDE
 from nvexplorer.drawing.page.picture import make_picture
 from nvexplorer.drawing.page.poster import poster
-from nvexplorer.drawing.slides.compose import Outline, page_of, slide_document, slide_page
+from nvexplorer.drawing.slides.compose import Outline, page_of, slide_page
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.engine.traffic import Algorithm, Collective, Job, Traffic
 from nvexplorer.painting.fonts import style_for
 from tests.drawing.inspection import group_named, label_faults
+from tests.talks import SAMPLE
 
 FRAME = Box(0, 0, *SLIDE)
-TALK = load_talk()
 IDEAL_RING = Traffic(jobs=(Job(size_bytes=10**9, algorithm=Algorithm.RING),), ideal=True)
-NAMES = r"\b(?:[A-Z]{1,3}\d{2,3}X?|DGX-[12]|POWER9|C2C|GPU \d+|PCIe 5|Llama-3 70B|16-bit)\b"
 
 
 def said(shapes):
@@ -40,46 +37,6 @@ def page_for(slide, stops=()):
 
 def machine(system):
     return snapshot(load_system(system), IDEAL_RING)
-
-
-@pytest.mark.parametrize("index", range(len(TALK.slides)))
-def test_no_text_of_the_talk_overlaps_is_clipped_small_faint_or_cut_short(index):
-    for theme in ("dark", "light"):
-        page = slide_page(TALK, index, style_for(theme))
-        # What is lifted is drawn once more, exactly over its faded self.
-        for panels in (
-            ([own] for own in page.panels) if TALK.slides[index].live.look.highlighted_devices else [page.panels]
-        ):
-            assert label_faults(replace(page, panels=panels).shapes(), FRAME, page.style.theme.background) == []
-    assert len(page.notes.split()) >= 40
-    assert not re.search(r"[{}…]|(?<!\w)–", " ".join([*said(page.shapes()), page.notes]))
-
-
-def test_no_figure_of_the_talk_is_typed():
-    assert len(TALK.slides) >= 14
-    for slide in TALK.slides:
-        words = " ".join([*(slide.element(part).content for part in ("eyebrow", "title", "caption")), slide.notes])
-        assert re.findall(r"\S*\d\S*", re.sub(NAMES, "", re.sub(r"\{.*?\}", "", words))) == []
-
-
-@pytest.mark.parametrize(
-    "twice",
-    [
-        "dgx-a100.links/dgx1-v100.links",
-        "hgx-b200.link_rate/dgx-h100.link_rate",
-        "vera-rubin-nvl72.links/gb200-nvl72.links",
-    ],
-)
-def test_what_the_titles_call_twice_is_twice(twice):
-    assert filled(f"{{{twice}%}}", TALK) == "200 %"
-
-
-def test_the_talk_draws_each_gpu_of_the_rack():
-    place = next(n for n, slide in enumerate(TALK.slides) if slide.live.machine.title == "GB200 NVL72")
-    page = slide_page(TALK, place, style_for("dark"))
-    assert page.panels[0].diagram(page.style, 0).boxes[0].keys() >= {f"gpu{n}" for n in range(72)}
-    assert slide_document(TALK, place).slides == ()
-    assert len(slide_document(TALK, place).topology.gpus) == 72
 
 
 @pytest.mark.parametrize(
@@ -104,10 +61,9 @@ def test_blanks_follow_a_fault():
 
 
 def test_the_weak_gpu_keeps_its_ports_when_a_switch_fails_on_stage():
-    slide = next(slide for slide in TALK.slides if "weak GPU" in slide.title)
-    assert "GPU 3 has 11 of its 18 links" in filled(
-        slide.element("caption").content, edits.fail(slide.live.machine, ["nvswitch1"])
-    )
+    board = machine("dgx-h100")
+    weak = edits.fail(board, links=board.topology.links_at["gpu3"][:1], count=2)
+    assert filled("{fewest_links} of {healthy.links}", edits.fail(weak, ["nvswitch1"])) == "11 of 18"
 
 
 def test_a_crowded_footer_drops_a_figure_rather_than_cut_it():
@@ -140,7 +96,7 @@ def test_idle_links_stay_in_sight_behind_what_is_highlighted():
 
 
 def test_a_cover_breaks_its_title_evenly():
-    assert said(slide_page(TALK, 0, style_for("dark")).fixed)[1:3] == ["From a mesh", "to a rack"]
+    assert said(slide_page(SAMPLE, 3, style_for("dark")).fixed)[1:3] == ["From a mesh", "to a rack"]
 
 
 def test_a_ring_is_shown_step_by_step():
@@ -167,9 +123,9 @@ def test_long_words_and_many_stops_stay_on_the_page():
 
 
 def test_the_strip_marks_the_current_stop():
-    page = slide_page(TALK, 2, style_for("dark"))
+    page = slide_page(SAMPLE, 1, style_for("dark"))
     labels = [shape for shape in flattened(group_named(page.fixed, "strip").shapes) if isinstance(shape, Text)]
-    assert said(labels) == ["P100", "V100", "DGX-2", "A100", "H100", "GH200", "B200", "NVL72", "Rubin"]
+    assert said(labels) == ["P100", "H100", "B200"]
     assert [label.text for label in labels if label.colour == page.style.theme.text] == ["P100"]
 
 

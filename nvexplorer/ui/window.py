@@ -18,7 +18,7 @@ from nvexplorer.ui.kit.commands import Commands
 from nvexplorer.ui.kit.drafts import Typing, close_draft_dialogs, commit_drafts, pending_drafts
 from nvexplorer.ui.kit.drawer import Drawer
 from nvexplorer.ui.kit.sidebar import Sidebar
-from nvexplorer.ui.kit.styling import apply_theme, themed_afterwards
+from nvexplorer.ui.kit.styling import apply_theme, prepare_for_window
 from nvexplorer.ui.kit.widgets import button, column, framed, row, scrolling
 from nvexplorer.ui.kit.worker import stop_workers
 from nvexplorer.ui.machine.gallery import Gallery
@@ -82,13 +82,14 @@ class Window(QMainWindow):
     opened: "list[Window]" = []  # noqa: RUF012  (Qt keeps no Python reference to a window)
 
     def __init__(self, document: Document, path: Path | None = None) -> None:
+        prepare_for_window()
         super().__init__()
         self.context = context = Context(document, self)
         context.workspace.path = path
-        with themed_afterwards(context.preferences.theme):
-            self._make_parts()
-            self._add_commands()
-            self._lay_out()
+        self._make_parts()
+        self._add_commands()
+        self._lay_out()
+        apply_theme(context.preferences.theme)
         Typing(self).changed.connect(self.files.keep_soon)
         context.workspace.selection_changed.connect(lambda: [draft.commit() for draft in pending_drafts(self)])
         self.canvas.menu_requested.connect(self._show_context_menu)

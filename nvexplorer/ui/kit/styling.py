@@ -1,7 +1,5 @@
 """Applies a theme to the application."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from string import Template
 
 from PySide6.QtGui import QColor, QPalette
@@ -14,19 +12,17 @@ from nvexplorer.support.bundled import RESOURCES
 TEXT_PX = 13
 
 
-@contextmanager
-def themed_afterwards(theme: Theme) -> Iterator[None]:
-    """For building a window. Under a style sheet Qt restyles every widget each time an ancestor gets a parent.
+def prepare_for_window() -> None:
+    """Call this before a window is made, and `apply_theme` once it is built.
 
-    That doubles the time, so the sheet is put on last, unless a window that is open already wears it.
+    Under a style sheet Qt restyles a widget each time one of its ancestors gets a parent, which doubles the time.
+    So the sheet is taken off, unless an open window needs it.
     """
     application = _application()
     if not application.styleSheet() or not any(widget.isVisible() for widget in application.topLevelWidgets()):
         application.setStyleSheet("")
         application.setStyle("Fusion")
         application.setFont(font(400, TEXT_PX))
-    yield
-    apply_theme(theme)
 
 
 def apply_theme(theme: Theme) -> None:

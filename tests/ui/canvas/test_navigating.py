@@ -34,6 +34,7 @@ def test_hovering_a_link_gives_its_rate_and_load_and_highlights_it(open_window, 
         "1 × NVLink 1 · 20 GB/s each way",
         "GPU 0 → GPU 1: 20 GB/s, 100 % load",
         "GPU 1 → GPU 0: 20 GB/s, 100 % load",
+        "Shift+Q pins this card",
     ]
     assert window.context.display.focus.devices == {"gpu0", "gpu1"}
 

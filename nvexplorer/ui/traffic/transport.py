@@ -124,7 +124,7 @@ class Scrubber(QWidget):
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._clock.seek(event.position().x() / self.width())
+        self._clock.seek(event.position().x() / max(self.width(), 1))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._clock.hold(self, False)

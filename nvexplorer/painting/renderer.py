@@ -92,6 +92,11 @@ class RasterDiagram:
         self.devices.paint(painter, shift)
         paint_moving(painter, moving.over_devices, shift)
 
+    def covers(self, viewport: Box, camera: Camera) -> bool:
+        """Whether the images leave no part of a viewport bare."""
+        shift = self._shift(camera)
+        return (shift.box(self.links.box).grown(-1) if shift else self.links.box.grown(1e-6)).encloses(viewport)
+
     def _shift(self, camera: Camera | None) -> Camera | None:
         drawn_through = self.diagram.camera
         return None if camera is None or camera == drawn_through else drawn_through.inverse().then(camera)

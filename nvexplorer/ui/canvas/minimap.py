@@ -40,7 +40,7 @@ class Minimap(QWidget):
             bool(scene.topology.devices) and not view.viewport.grown(40).encloses(view.camera.box(scene.bounds))
         )
         self.move(view.width() - self.width() - _MARGIN_PX, view.height() - self.height() - _MARGIN_PX)
-        self.update()
+        view.update()  # which paints this too; its own `update` would paint the diagram under it a second time
 
     def paintEvent(self, event: QPaintEvent) -> None:
         view, whole = self._view, Box(0, 0, *_SIZE_PX)

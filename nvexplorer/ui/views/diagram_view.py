@@ -165,12 +165,7 @@ class DiagramView(QWidget):
                 paint(painter, self._draft.links, draft=True)
                 has_parcels = self._draft.overlay.cards  # their ways take too long to work out for each frame
                 return paint_moving(painter, () if has_parcels else self._moving(self._draft).dots)
-            if (
-                self._morph
-                or self._leaving
-                or not raster
-                or (raster.diagram.camera, raster.diagram.viewport) != (camera, self.viewport)
-            ):
+            if self._morph or self._leaving or not (raster and raster.covers(self.viewport, camera)):
                 painter.fillRect(self.rect(), QColor(background))
             if self._morph:
                 return self._morph.paint(painter, self._morphing.currentValue())

@@ -15,7 +15,7 @@ from nvexplorer.hardware.topology import MAX_PARALLEL_LINKS
 from nvexplorer.support.arrays import Flags
 
 _LEAST_PITCH_PX = 2.0  # parallel links any closer are drawn as one band
-_MOST_WEIGHTED = 260
+_MOST_WEIGHTED, _MOST_TORN = 260, 12
 _FEW_BUNDLES, _MOST_ARROWS, _ARROW_PX, _ARROW_GAP_PX = 60, 90, 4.2, 22.0
 _CROWDED_SPACING_PX = 450.0  # dots this far apart are on crowded wires, whose arrowheads are smaller
 _GOLDEN = 0.618034  # its multiples spread evenly over 0 to 1
@@ -27,7 +27,8 @@ def strokes_in(
 ) -> LinkStrokes:
     """What shows of each wire, `weight` times as wide as on the standard scale.
 
-    A band with a link down gets one more stroke, for that link.
+    A band with a link down gets one more stroke, for that link. Where many bands lose a little, they only get thinner:
+    one lost switch must not read as a lost rack, and the margin names it.
     """
     geometry, bundles = sight.geometry, sight.model.bundles
     pieces, counts, rates = geometry.pieces, bundles.counts, bundles.link_bytes_per_s
@@ -36,6 +37,8 @@ def strokes_in(
     first, owner = np.cumsum(counts) - counts, np.repeat(np.arange(len(counts)), counts)
     mean = np.bincount(owner, bundles.shares, len(counts)) / np.maximum(counts, 1)
     is_torn = ~apart & (mean > 0) & (np.bincount(owner, bundles.shares == 0, len(counts)) > 0)
+    is_spared = is_torn & (mean > 0.5) & (is_torn.sum() > _MOST_TORN)
+    is_torn &= ~is_spared
     copies = np.where(apart, counts, 1 + is_torn)
 
     each = copies[pieces.bundle]
@@ -63,7 +66,7 @@ def strokes_in(
     health = np.where(apart[bundle], bundles.shares[first[bundle] + copy], mean[bundle] * is_band)
     widths = weight * width_px(rates[bundle] * np.where(is_band, counts[bundle], 1) * np.where(health > 0, health, 1))
     widths = np.maximum(widths * ~is_dense[bundle], np.where(health > 0, 1.0, 2.0))
-    member = np.where(is_band, -1, copy)
+    member, health = np.where(is_band, -1, copy), np.where(is_spared[bundle], 1.0, health)
     return LinkStrokes(bundles, cubics[seen], bundle, member, widths, health, crowds[bundle])
 
 

@@ -52,6 +52,14 @@ def test_a_rack_has_ten_compute_trays_over_nine_switch_trays_over_eight():
     assert {"10 compute trays", "9 switch trays", "8 compute trays", "1,296 × NVLink 5"} <= set(words(diagram))
 
 
+@pytest.mark.parametrize(("fault", "is_dashed"), [("nvswitch4", False), ("gpu3:nvswitch4", True)])
+def test_one_lost_link_is_dashed_but_a_lost_switch_does_not_redden_every_cable(fault, is_dashed):
+    diagram = drawn(failed("gb200-nvl72", fault))
+    wires = [shape for shape in flattened(diagram.links) if getattr(shape, "refs", ())]
+    assert any(wire.dashed for wire in wires) is is_dashed
+    assert any(word.endswith("down") for word in words(diagram))
+
+
 def test_a_removed_tray_leaves_an_empty_slot():
     whole = load_system("gb200-nvl72")
     before, after = drawn(whole), drawn(edits.remove(whole, ["tray13"], []))

@@ -14,7 +14,7 @@ from nvexplorer.ui.traffic.result import ResultPanel
 
 MACHINE, SELECTION, FINDINGS = _TITLES = "Machine", "Selection", "Findings"
 _MARGINS = (16, 12, 12, 12)
-_RESULT_PX, _LEAST_PX = 310, 150
+_PANES_PX, _LEAST_PX = [330, 300], 150
 
 
 class Details(QSplitter):
@@ -42,7 +42,7 @@ class Details(QSplitter):
             self.addWidget(pane)
         self.setStretchFactor(0, 1)
         self.setStretchFactor(1, 2)
-        self.setSizes([_RESULT_PX, _RESULT_PX])
+        self.setSizes(_PANES_PX)
         with_role(self, "panel")
         self._tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self._tabs.tabBarClicked.connect(lambda index: self.pick(_TITLES[index]) if index >= 0 else None)

@@ -1,12 +1,13 @@
 """A message that shows for a moment, next to what it is about and never over it."""
 
-from PySide6.QtCore import QPoint, QRect, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
 from nvexplorer.ui.kit.widgets import with_role
 from nvexplorer.ui.kit.wrapping import WrappingLabel
 
-_SHOWN_MS = 5000
+_SHOWN_MS, _MARGIN_PX = 5000, 8
+_MOVES = (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.Hide)
 
 
 class Toast(WrappingLabel):
@@ -20,20 +21,30 @@ class Toast(WrappingLabel):
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         with_role(self, "toast").hide()
         self._timer.timeout.connect(self.hide)
+        subject.installEventFilter(self)
 
     def say(self, text: str) -> None:
-        window = self._subject.window()
-        self.setParent(window)
+        self.setParent(self._subject.window())
         self.setText(text)
+        self._timer.start(_SHOWN_MS + 30 * len(text))
+        self._place()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """It comes, goes and moves with its subject."""
+        if event.type() in _MOVES and self._timer.isActive():
+            QTimer.singleShot(0, self, self._place)  # once the layout has settled
+        return False
+
+    def _place(self) -> None:
+        window = self._subject.window()
         subject, focused = _area(self._subject), window.focusWidget()
-        width = min(self.fontMetrics().horizontalAdvance(text) + 44, subject.width() - 16)
-        box = QRect(subject.center().x() - width // 2, subject.bottom() + 1, width, self.heightForWidth(width))
+        width = subject.width() - 2 * _MARGIN_PX
+        box = QRect(subject.left() + _MARGIN_PX, subject.bottom() + 1, width, self.heightForWidth(width))
         if box.bottom() > window.height() or (focused and box.intersects(_area(focused))):
             box.moveTop(max(subject.top() - box.height(), 0))
         self.setGeometry(box)
-        self.setVisible(self._subject.isVisibleTo(window))
+        self.setVisible(self._timer.isActive() and self._subject.isVisibleTo(window))
         self.raise_()
-        self._timer.start(_SHOWN_MS + 30 * len(text))
 
 
 def _area(widget: QWidget) -> QRect:

@@ -197,6 +197,8 @@ class Window(QMainWindow):
             pair[shows_slide].show()
         if has_slides and shows_slide != (self.sidebar.title == SLIDES):
             self.sidebar.open_tab(SLIDES if shows_slide else SYSTEMS)
+            if not shows_slide and self.width() < _WIDE_PX:
+                self.sidebar.fold()
         if not self.sidebar.tabs.hasFocus():
             (self.talk.editor.view if shows_slide else self.canvas).setFocus()
         self.commands.refresh()

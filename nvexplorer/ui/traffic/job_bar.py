@@ -62,9 +62,9 @@ class JobBar(QWidget):
             "Size", lambda size: change_job(self._workspace, "Change size", size_bytes=size), "Pick a size, or type one"
         )
         self.algorithm = Choice(
-            "Algorithm", lambda pick: change_job(self._workspace, "Change algorithm", algorithm=pick), compact=True
+            "Algorithm", lambda pick: change_job(self._workspace, "Change algorithm", algorithm=pick)
         )
-        self.gpus = Choice("GPUs", self._set_gpus, "Select GPUs on the canvas to run on those alone", compact=True)
+        self.gpus = Choice("GPUs", self._set_gpus, "Select GPUs on the canvas to run on those alone")
         self.size_choice.setEditable(True)
         self.size_choice.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.size_choice.setCompleter(None)  # type: ignore[arg-type]

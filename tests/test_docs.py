@@ -43,7 +43,8 @@ def test_the_readme_lists_every_page_and_the_gallery_every_system():
 def test_the_glossary_is_that_of_the_window():
     page = (ROOT / "docs" / "glossary.md").read_text("utf-8")
     terms = tomllib.loads((ROOT / "resources" / "glossary.toml").read_text("utf-8"))
-    assert dict(re.findall(r"^\*\*(.*)\.\*\* (.*)", page, re.MULTILINE)) == terms, "Run docs/make_pictures.py."
+    listed = re.findall(r"^\*\*(.*)\.\*\* (.*)", page, re.MULTILINE)
+    assert dict(listed) == terms, "Run `python -m docs.make_pictures glossary`."
 
 
 def test_the_pages_that_the_code_names_exist():

@@ -4,23 +4,53 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from nvexplorer.drawing.diagram.devices import noun_of, outline
 from nvexplorer.drawing.diagram.strokes import LinkStrokes
-from nvexplorer.drawing.graphics.geometry import Box, Point, sample
+from nvexplorer.drawing.graphics.geometry import Box, Point, sample, unit
 from nvexplorer.drawing.graphics.shapes import Anchor, Named, Shape, Text
 from nvexplorer.drawing.graphics.style import MEDIUM, Style
 from nvexplorer.drawing.layout.bundles import OUTSIDE
 from nvexplorer.drawing.layout.scene import VisibleLevel
 from nvexplorer.hardware.topology import Topology
-from nvexplorer.support.arrays import Floats
+from nvexplorer.support.arrays import Flags, Floats
 from nvexplorer.support.units import counted
 
 _SAMPLES = 200
+_FAN_SHARE, _WIDEST_PITCH = 0.8, 0.2  # of a close-up's width: for all the boxes beyond one edge, and for each
 
 _Devices = tuple[str, ...]
+
+
+class Fan(NamedTuple):
+    """A close-up's `frame`, in the scene's units. Links that leave it are led, by a `share`, to even places."""
+
+    frame: Box
+    share: float = 1.0
+
+    def spread(self, visible: VisibleLevel, strokes: LinkStrokes, shown: Flags, frame: Box) -> LinkStrokes:
+        """`frame` is in pixels. The `shown` bundles get a place, even those that `strokes` leaves out."""
+        level, cubics = visible.level, strokes.cubics.copy()
+        boxes = {name: visible.camera.box(box) for name, box in level.boxes.items()}
+        leaving: dict[float, list[tuple[int, str, int]]] = defaultdict(list)
+        for index in np.flatnonzero(shown & (np.bincount(level.curves.bundle, minlength=len(shown)) == 1)).tolist():
+            bundle = level.bundles.all[index]
+            for way, near, far in ((1, bundle.a, bundle.b), (-1, bundle.b, bundle.a)):
+                starts_within = near in boxes and far in boxes and frame.top < boxes[near].y < frame.bottom
+                if starts_within and (boxes[far].top > frame.bottom or boxes[far].bottom < frame.top):
+                    leaving[frame.top if boxes[far].y < frame.y else frame.bottom].append((index, far, way))
+        for y, ends in leaving.items():
+            fars = sorted({far for _, far, _ in ends}, key=lambda name: (boxes[name].x, boxes[name].y))
+            pitch = frame.width * min(_FAN_SHARE / len(fars), _WIDEST_PITCH)
+            for index, far, way in ends:
+                if len(rows := np.flatnonzero(strokes.bundle == index)):
+                    x = frame.x + pitch * (fars.index(far) - (len(fars) - 1) / 2)
+                    led = _led_to(cubics[rows, ::way], x, y, pitch)[:, ::way]
+                    cubics[rows] += self.share * (led - cubics[rows])
+        return replace(strokes, cubics=cubics)
 
 
 def tags(visible: VisibleLevel, strokes: LinkStrokes, viewport: Box, style: Style, all_links: bool) -> dict[Box, Shape]:
@@ -56,6 +86,15 @@ def unsliced(shapes: list[Shape], boxes: Mapping[str, Box], viewport: Box) -> li
         else shape
         for shape in shapes
     ]
+
+
+def _led_to(cubics: Floats, x: float, y: float, room: float) -> Floats:
+    """Parallel links set out as before, and arrive upright and side by side."""
+    starts, aside = cubics[:, 0], cubics[:, 3, 0] - cubics[:, 3, 0].mean()
+    ends = np.column_stack([x + aside * min(1.0, 0.7 * room / max(np.ptp(aside), 1.0)), np.full(len(aside), y)])
+    rise = (y - starts[:, 1:]) * (0.0, 1.0)
+    onward = np.array([unit(heading) for heading in cubics[:, 1] - starts + 1e-9]) * np.abs(rise[:, 1:])
+    return np.stack([starts, starts + 0.45 * onward, ends - 0.6 * rise, ends], axis=1)
 
 
 def _exits(

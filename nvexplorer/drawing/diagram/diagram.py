@@ -51,6 +51,7 @@ class Diagram:
     captioned: bool = True  # whether links say their type and rate
     given_weight: float | None = None  # puts several diagrams on one scale of widths
     clipped: bool = False  # whether this is a picture of a region, which must make sense without what lies beyond
+    fan: beyond.Fan | None = None
 
     @cached_property
     def levels(self) -> list[VisibleLevel]:
@@ -67,10 +68,7 @@ class Diagram:
     @cached_property
     def strokes(self) -> list[LinkStrokes]:
         """One entry for each of `levels`."""
-        return [
-            strokes_of(visible, self.viewport, self.weight, self._wanted(visible.level.bundles))
-            for visible in self.levels
-        ]
+        return [self._strokes_of(visible) for visible in self.levels]
 
     @cached_property
     def boxes(self) -> list[dict[str, Box]]:
@@ -155,12 +153,12 @@ class Diagram:
 
     @cached_property
     def _tags(self) -> dict[Box, Shape]:
-        levels = zip(self.levels, self.strokes, strict=True)
-        return {
-            box: tag
-            for level in levels
-            for box, tag in beyond.tags(*level, self.viewport, self.style, self.clipped).items()
-        }
+        """Where those of two levels would meet, the inner one's stay."""
+        tags: dict[Box, Shape] = {}
+        for level in zip(self.levels, self.strokes, strict=True):
+            own = beyond.tags(*level, self.viewport, self.style, self.clipped)
+            tags = {box: tag for box, tag in tags.items() if not any(map(box.overlaps, own))} | own
+        return tags
 
     @cached_property
     def _notes(self) -> list[tuple[Annotation, Shape]]:
@@ -269,6 +267,13 @@ class Diagram:
     @property
     def _left_out(self) -> frozenset[str]:
         return self.without.devices if self.without else frozenset()
+
+    def _strokes_of(self, visible: VisibleLevel) -> LinkStrokes:
+        strokes = strokes_of(visible, self.viewport, self.weight, self._wanted(visible.level.bundles))
+        if self.fan is None or self.without is None:
+            return strokes
+        shown = ~visible.level.bundles.holding(self.without.links, len(self.scene.topology.links))
+        return self.fan.spread(visible, strokes, shown, self.camera.box(self.fan.frame))
 
     def _wanted(self, bundles: Bundles) -> Flags | None:
         count = len(self.scene.topology.links)

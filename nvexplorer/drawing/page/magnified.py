@@ -26,7 +26,8 @@ def _panel(panel: Panel, zoom: Camera, frame: Box) -> Panel:
         (min(whole.right, frame.right), min(whole.bottom, frame.bottom)),
     )
     seen = Box.spanning(first, last) if whole.grown(-1).overlaps(frame) else Box(-9, -9, 1, 1)
-    return replace(panel, viewport=seen, subject=panel.camera.then(zoom).inverse().box(seen), weight=None)
+    subject = panel.camera.then(zoom).inverse().box(seen)
+    return replace(panel, viewport=seen, subject=subject, weight=None, is_close_up=False)
 
 
 def _moved(shapes: Iterable[Shape], zoom: Camera) -> list[Shape]:

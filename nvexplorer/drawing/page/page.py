@@ -7,6 +7,7 @@ from functools import cache
 from msgspec import structs
 
 from nvexplorer.document.slides import SlideLayout
+from nvexplorer.drawing.diagram.beyond import Fan
 from nvexplorer.drawing.diagram.diagram import Diagram, Moving
 from nvexplorer.drawing.diagram.dots import Flow
 from nvexplorer.drawing.diagram.overlay import Focus, Overlay
@@ -46,6 +47,7 @@ class Panel:
     cleared: tuple[float, float, float, float] = (0, 0, 0, 0)  # for callouts: left, top, right and bottom
     without: Focus | None = None  # a part that is left out, and keeps its room
     element: str = ""  # on a slide, the id of the element that it belongs to
+    is_close_up: bool = False  # of some devices alone, whose links fan out to its edges
 
     @property
     def clip(self) -> Box | None:
@@ -76,6 +78,7 @@ class Panel:
             captioned=self.captioned,
             given_weight=self.weight,
             clipped=self.subject is not None,
+            fan=Fan(self.camera.inverse().box(self.viewport)) if self.is_close_up else None,
         )
 
     def flow(self, time_s: float) -> Flow | None:

@@ -156,7 +156,7 @@ def _zoomed(panel: Panel, names: Sequence[str]) -> Panel:
     without = Focus(hidden.devices | others, hidden.links | frozenset(range(len(topology.links))) - kept.links)
     if Camera.fitting(subject, panel.viewport).scale < _LEAST_ZOOM * replace(panel, subject=None).camera.scale:
         return replace(panel, without=without)
-    return replace(panel, subject=subject, without=without, weight=None)
+    return replace(panel, subject=subject, without=without, weight=None, is_close_up=True)
 
 
 def _devices_of(names: Sequence[str], topology: Topology) -> set[str]:

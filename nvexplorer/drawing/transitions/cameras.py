@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from nvexplorer.drawing.diagram.beyond import Fan
 from nvexplorer.drawing.diagram.diagram import Diagram
 from nvexplorer.drawing.graphics.geometry import Box, Camera, eased, sample
 from nvexplorer.drawing.graphics.shapes import Curves, Polyline, Shape, flattened
@@ -40,7 +41,7 @@ class Zoom:
         blown_up = (shifts[far].scale - _SHARP_UP_TO) / (_GONE_AT - _SHARP_UP_TO)
         far_opacity = eased((1 - nearness) / 0.6)
         far_opacity *= 1 if self._is_redrawn[far] else 1 - eased(blown_up)
-        far_links, far_bodies = self._seen(far, shifts[far], clip, far_opacity)
+        far_links, far_bodies = self._seen(far, shifts[far], clip, far_opacity, 1 - nearness)
         if isinstance(end := self._ends[close].diagram, PhysicalDiagram):  # it sinks into its place, or rises out of it
             return [
                 *far_links,
@@ -53,16 +54,20 @@ class Zoom:
             opacity = eased(nearness / 0.2 - 1)
         else:  # its bodies hide those of the image, whose words are of another size
             opacity = 1.0
-        links, bodies = self._seen(close, shifts[close], clip, opacity)
+        links, bodies = self._seen(close, shifts[close], clip, opacity, nearness)
         return [*links, *far_links], [far_bodies, bodies] if is_on_top else [bodies, far_bodies]
 
-    def _seen(self, index: int, shift: Camera, clip: Box, opacity: float) -> tuple[list[Layer], Layer]:
+    def _seen(self, index: int, shift: Camera, clip: Box, opacity: float, nearness: float) -> tuple[list[Layer], Layer]:
         """The links and the bodies of one end. A small part of a machine is drawn anew, so it is sharp and whole."""
         end = self._ends[index]
         if not (opacity and self._is_redrawn[index]):
             bodies = Layer(self._bodies[index], end.box, opacity, shift, clip)
             return [replace(end.links(opacity), shift=shift, clip=clip)], bodies
-        now = replace(end.diagram, camera=end.diagram.camera.then(shift), viewport=clip, clipped=False)
+        camera, fan = end.diagram.camera.then(shift), end.diagram.fan
+        if fan:  # its links stay fanned out on the way to another close-up, and otherwise soon take their true course
+            stays = self._ends[1 - index].diagram.fan is not None
+            fan = Fan(camera.inverse().box(clip), 1.0 if stays else eased(1 - (1 - nearness) / 0.3))
+        now = replace(end.diagram, camera=camera, viewport=clip, clipped=False, fan=fan)
         plates, wires = list[Shape](), list[Shape]()
         for shape in flattened(now.links):
             if isinstance(shape, Curves) and not shape.dashed:

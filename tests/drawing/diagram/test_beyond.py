@@ -1,0 +1,49 @@
+"""The edges of a picture of a region."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from nvexplorer.document.files.systems import load_system
+from nvexplorer.document.look import Look
+from nvexplorer.drawing.graphics.geometry import Box, Camera
+from nvexplorer.drawing.graphics.shapes import Named
+from nvexplorer.drawing.page.magnified import magnified
+from nvexplorer.drawing.page.page import Page
+from nvexplorer.drawing.page.picture import make_picture
+from nvexplorer.painting.fonts import style_for
+
+FRAME = Box(0, 0, 1920, 1080)
+
+
+def page(system, **look):
+    return Page(1920, 1080, style_for("dark"), (), make_picture(Look(**look), load_system(system), None).panels(FRAME))
+
+
+def tags(diagram):
+    found = (shape for shape in diagram.devices[0].shapes if isinstance(shape, Named) and shape.name == "beyond")
+    return [(tag.shapes[1].text, tag.shapes[0].box) for tag in found]
+
+
+@pytest.mark.parametrize(
+    ("system", "counts"),
+    [
+        ("dgx-h100", {"to NVSwitch 0": 4, "to NVSwitch 1": 5, "to NVSwitch 2": 5, "to NVSwitch 3": 4}),
+        ("gb200-nvl72", {"to 18 × NVSwitch": 18}),
+    ],
+)
+def test_every_link_of_a_close_up_ends_on_its_tag(system, counts):
+    diagram = page(system, zoomed_to=("gpu0",)).panels[0].diagram(style_for("dark"), 0.0)
+    ends = np.concatenate([strokes.cubics[:, ::3].reshape(-1, 2) for strokes in diagram.strokes])
+    assert {text: box.grown(1).covered(ends).sum() for text, box in tags(diagram)} == counts
+    assert Box.around(box for _, box in tags(diagram)).x == pytest.approx(FRAME.x, abs=15)
+
+
+def test_the_tags_of_nodes_side_by_side_do_not_overlap():
+    pod, most = page("h100-nvlink-pod"), 0
+    for y in range(600, 900, 12):
+        found = tags(magnified(pod, Camera().zoomed(4, 700, y)).panels[0].diagram(pod.style, 0.0))
+        assert not any(a.overlaps(b) for (_, a), (_, b) in combinations(found, 2))
+        most = max(most, len(found))
+    assert most > 1

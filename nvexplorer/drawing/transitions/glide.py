@@ -19,9 +19,10 @@ from nvexplorer.support.caching import cached_property
 
 _GLIDE_S, _FOLD_S = 1.0, 1.8
 _MOST_GLIDING, _MOST_LETTERED = 160, 40
-_LEAST_SHARED, _LEAST_EASE = 0.5, 0.2  # of the GPUs; of the size that devices keep in passing
+_LEAST_SHARED, _LEAST_EASE = 0.5, 0.85  # of the GPUs; of the size that devices keep in passing
 _GONE_BY, _SOONEST = 0.7, 0.22  # what only one diagram has is gone this far from it
-_BODY_FADE, _BODY_OPACITY = 0.7, 0.6
+_BODY_FADE, _BODY_OPACITY = 0.85, 0.7
+_UNWIRED_BY = 0.3  # of the way to a body, whose own wires take over: the flat ones would only tangle
 
 
 class Glide:
@@ -40,7 +41,9 @@ class Glide:
         logical = [isinstance(side.end.diagram, LogicalDiagram) for side in sides]
         self._folding = logical.index(True) if is_same and sum(logical) == 1 else None
         self.duration_s = _FOLD_S if any(logical) else _GLIDE_S
-        self.is_clean = self._flights.ease >= (0.01 if is_same else _LEAST_EASE)  # or else one had better fade
+        self._has_body = [isinstance(side.end.diagram, PhysicalDiagram) for side in sides]
+        is_swarm = any(self._has_body) and len(names) > _MOST_LETTERED
+        self.is_clean = self._flights.ease >= (0.01 if is_same else _LEAST_EASE) and not is_swarm  # or else, a fade
 
     def boxes(self, share: float) -> dict[str, Box]:
         return {name: Box(*row) for name, row in zip(self._rows, self._flights.at(share).tolist(), strict=True)}
@@ -49,12 +52,13 @@ class Glide:
         aways, boxes = (share, 1 - share), self.boxes(share)  # how far the picture is from each side
         under = [
             side.end.links(_BODY_OPACITY * eased(1 - away / _BODY_FADE))  # devices leave a body, or settle into it
-            for side, away in zip(self._sides, aways, strict=True)
-            if isinstance(side.end.diagram, PhysicalDiagram)
+            for side, away, has_body in zip(self._sides, aways, self._has_body, strict=True)
+            if has_body
         ]
+        wired = 1 - eased(aways[self._has_body[0]] / _UNWIRED_BY) if any(self._has_body) else 1.0
         over = [replace(self._left_behind[n], opacity=lasting(aways[n], self._gone_by[n])) for n in (0, 1)]
         over += [layer for name, traveller in self._travellers.items() for layer in traveller.at(share, boxes[name])]
-        return [*under, Layer(self._backdrops(share)), Layer(self.wires(share), is_wiring=True)], over
+        return [*under, Layer(self._backdrops(share)), Layer(self.wires(share), None, wired, is_wiring=True)], over
 
     def wires(self, share: float) -> list[Polyline]:
         return self._wiring.at(share, self._flights.at(share))

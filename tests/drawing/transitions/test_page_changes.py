@@ -78,6 +78,11 @@ def test_unrelated_machines_are_never_seen_together():
     assert [sum(bool(layer.background) for layer in change.layers(share)) for share in (0.1, 0.3, 0.5)] == [1, 1, 1]
 
 
+def test_devices_settle_into_a_body_without_their_flat_wires():
+    change = PageChange(page("dgx-h100"), 0.0, page("dgx-h100", view=View.PHYSICAL), 0.0)
+    assert [any(layer.is_wiring for layer in change.layers(share)) for share in (0.2, 0.5)] == [True, False]
+
+
 def pixels(paint):
     image = QImage(480, 270, QImage.Format.Format_RGB32)
     with QPainter(image) as painter:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import floor, inf
 
 from nvexplorer.document.builds import Pace
 from nvexplorer.drawing.page.elements import Role
@@ -21,25 +22,32 @@ _CHART_S = 5.0
 
 @dataclass(frozen=True)
 class _Clock:
-    """`played_s` is watching time since the run began. Stepping, it stops at the page's own moment."""
+    """`played_s` is watching time since the run began. It `stops` at the page's own moment, or else loops."""
 
     page: Page
     loop_s: float
-    steps: bool
+    stops: bool
     played_s: float = 0.0
+    last_s: float = inf  # at which the last run has ended, and its end stays up
 
     @property
     def end_s(self) -> float:
         """The watching time at which there is nothing more to see."""
         if not self.page.duration_s:
             return 0.0
-        return self.page.time_s / self.page.duration_s * self._running_s if self.steps else self.loop_s
+        return self.page.time_s / self.page.duration_s * self._running_s if self.stops else self.loop_s
+
+    @property
+    def left_s(self) -> float:
+        """Of the run under way."""
+        return self.end_s - (self.played_s if self.stops else self.played_s % self.loop_s) if self.end_s else 0.0
 
     @property
     def time_s(self) -> float:
-        if self.steps:
+        if self.stops:
             return min(self.played_s / self._running_s * self.page.duration_s, self.page.time_s)
-        return min(self.played_s % self.loop_s / self._running_s, 1.0) * self.page.duration_s
+        share = 1.0 if self.played_s >= self.last_s else self.played_s % self.loop_s / self._running_s
+        return min(share, 1.0) * self.page.duration_s
 
     @property
     def _running_s(self) -> float:
@@ -48,11 +56,17 @@ class _Clock:
     def later(self, by_s: float) -> "_Clock":
         return replace(self, played_s=self.played_s + by_s)
 
-    def on(self, page: Page, loop_s: float, pace: Pace, is_same_slide: bool) -> "_Clock":
+    def ending_within(self, stay_s: float) -> "_Clock":
+        """It starts no run that would be cut off."""
+        runs = max(floor((self.played_s + stay_s) / self.loop_s + 1e-6), floor(self.played_s / self.loop_s) + 1)
+        return replace(self, last_s=runs * self.loop_s)
+
+    def on(self, page: Page, loop_s: float, pace: Pace, is_paused: bool, is_same_slide: bool) -> "_Clock":
         """The clock of the next click."""
-        clock = _Clock(page, loop_s, pace is Pace.STEPS)
-        if clock.steps:
-            return clock.later(min(self.end_s, clock.end_s) if self.steps and is_same_slide else clock.end_s)
+        clock = _Clock(page, loop_s, pace is Pace.STEPS or is_paused)
+        if clock.stops:
+            plays = self.stops and is_same_slide and pace is Pace.STEPS
+            return clock.later(min(self.end_s, clock.end_s) if plays else clock.end_s)
         return clock.later(self.played_s / self.loop_s * loop_s if pace is Pace.RUNS_ON and self.end_s else 0.0)
 
 
@@ -66,7 +80,8 @@ def talk_frames(subjects: Sequence[Subject], options: ExportOptions) -> Iterator
         report(stage, index / len(subjects))
         page = subject.page(options)
         before = last[1] if last else _Clock(Page(page.width, page.height, page.style, ()), 1.0, False)
-        clock = before.on(page, options.loop_s(page), pace, slides[index - 1] == slides[index])
+        is_paused = isinstance(subject, SlideSubject) and subject.slide.moment is not None
+        clock = before.on(page, options.loop_s(page), pace, is_paused, slides[index - 1] == slides[index])
         raster = RasterPage.of(page, options.width_px / page.width, clock.time_s)
         if last:
             change = Transition(last[0], before.time_s, raster, clock.time_s)
@@ -76,9 +91,8 @@ def talk_frames(subjects: Sequence[Subject], options: ExportOptions) -> Iterator
                 time_s = clock.time_s if pace is Pace.RUNS_ON else None
                 yield pixels_of(raster, partial(change.paint, share=frame / count, time_s=time_s))
         runs_on = paces[index + 1 : index + 2] == [Pace.RUNS_ON]
-        stay_s = options.length_s or _stay_s(
-            page, before.page, 0.0 if runs_on else clock.end_s - clock.played_s, clock.steps
-        )
+        stay_s = options.length_s or _stay_s(page, before.page, 0.0 if runs_on else clock.left_s, clock.stops)
+        clock = clock if runs_on else clock.ending_within(stay_s)
         shown: tuple[float, Pixels] | None = None
         for frame in range(count := max(1, round(stay_s / frame_s))):
             report(stage, (index + frame / count) / len(subjects))

@@ -70,6 +70,16 @@ def test_traffic_runs_on_under_a_bullet_and_is_seen_to_its_end(monkeypatch):
     assert shares == sorted(shares) and shares[0] == 0 and shares[-1] > 0.85
 
 
+def test_a_slide_that_was_saved_paused_stands_still_at_its_moment(monkeypatch):
+    _, shares = moments(Slide.of(replace(QUAD, look=Look(moment=0.4))), monkeypatch)
+    assert shares == [pytest.approx(0.4)]
+
+
+def test_a_run_is_not_started_again_only_to_be_cut_off(monkeypatch):
+    _, shares = moments(Slide.of(QUAD, "word " * 34, title="A", caption="B", eyebrow="C"), monkeypatch)  # 12 s to read
+    assert shares == sorted(shares) and shares[-1] == 1
+
+
 def test_a_step_plays_to_its_moment_and_stops(monkeypatch):
     clicks, shares = moments(stepped(), monkeypatch)
     last = clicks[-1].page(MOVIE)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from nvexplorer.document.slides import Part, SlideLayout
 from nvexplorer.document.slides.markup import Paragraph, Run
 from nvexplorer.drawing.graphics.geometry import Box, Camera
+from nvexplorer.drawing.graphics.shapes import Anchor, ElementRef, Image, Named
 from nvexplorer.drawing.graphics.style import BOLD, CAPTION_PX
 from nvexplorer.drawing.page.elements import PageElement, Role, SetParagraph
 from nvexplorer.drawing.page.heading import body
@@ -21,7 +22,8 @@ from nvexplorer.export.pptx.text import Placeholder, Setting, frame_xml, paragra
 
 _KINDS = {SlideLayout.TITLE: ("title",), SlideLayout.CLOSING: ("title",), SlideLayout.SECTION: ("secHead", "title")}
 _LEAD = (Part.EYEBROW, Part.WARNINGS, Part.RESULT, Part.CAPTION)  # they become one line under the template's title
-_LEFT_OUT = (Part.FACTS, Part.STRIP, Part.LOGO)
+_LEFT_OUT = (Part.FACTS, Part.STRIP)
+_LOGO = 247.0, 38.0  # its room, in a corner of the template's
 _LEAD_HEIGHT, _BOTTOM_MARGIN = 64.0, 24.0
 _LEAST_ROOM = (1500.0, 640.0)  # in the page's units. A smaller room gets a page of this size, scaled down.
 _LEAST_SHARE = 0.25  # of its size: PowerPoint shrinks text no further
@@ -43,7 +45,7 @@ class TemplateDesign:
 
     def staged(self, page: Page) -> Staged:
         elements = {element.id: element for element in shown_elements(page)}
-        rest = without(page, [Part.TITLE, Part.FOOTER, *_LEAD, *_LEFT_OUT])
+        rest = without(page, [Part.TITLE, Part.FOOTER, Part.LOGO, *_LEAD, *_LEFT_OUT])
         others = shown_elements(rest)
         is_words = not page.panels and all(element.role is Role.BODY for element in others) and page.layout is not None
         layout = self._layout_for_words(page) if is_words else None
@@ -54,10 +56,18 @@ class TemplateDesign:
             texts = [self._filled(pen, "Text", holder, paragraphs, page)] if paragraphs else []
             rest = replace(page, fixed=())
         else:
-            layout, pen = self._template.plain, Pen(self._camera(rest), self._template.scheme)
+            pen = Pen(self._camera(rest), self._template.scheme)
             boxes = [*self._lead(elements, pen.camera, page), *filter(is_text, others)]
-            texts = [text_shape(pen, element, None) for element in boxes]
+            beside = [element.id for element in boxes if element.role is Role.BODY]
+            layout = self._layout_beside(len(beside)) or self._template.plain
+            holders = {name: Placeholder(*each) for name, each in zip(beside, _bodies(layout), strict=False)}
+            texts = [text_shape(pen, element, holders.get(element.id)) for element in boxes]
             rest = without(rest, [element.id for element in boxes])
+        if Part.LOGO in elements and (logo := page.style.theme.logo):
+            width, height = (side * self._scale for side in _LOGO)
+            corner = Box(self._room.right - width, self._room.bottom - height, width, height)
+            image = Image.fitted(logo, pen.camera.inverse().box(corner), "Logo", Anchor.END)
+            rest = replace(rest, fixed=[*rest.fixed, Named(ElementRef(Part.LOGO), [image])])
         for part, kinds, at in ((Part.TITLE, TITLES, 0), (Part.FOOTER, ("ftr",), len(texts) + 1)):
             if part in elements and is_text(elements[part]) and (holder := layout.holder(*kinds)):
                 texts.insert(at, self._filled(pen, part.label, holder, elements[part].paragraphs, page))
@@ -75,6 +85,18 @@ class TemplateDesign:
 
         able = (layout for layout in self._template.layouts if layout.holder(*BODIES) and layout.kind in kinds)
         return min(able, key=unfitness, default=None)
+
+    def _layout_beside(self, texts: int) -> Layout | None:
+        """For texts beside a figure: a layout like the plain one, with bodies. The texts keep their own places."""
+        plain = self._template.plain
+
+        def is_alike(layout: Layout) -> bool:
+            title, usual = layout.holder(*TITLES), plain.holder(*TITLES)
+            is_native = layout.layout.slide_master.part is plain.layout.slide_master.part
+            return is_native and title is not None and usual is not None and title.box == usual.box
+
+        able = [layout for layout in self._template.layouts if texts and _bodies(layout) and is_alike(layout)]
+        return min(able, key=lambda layout: abs(len(_bodies(layout)) - texts), default=None)
 
     def _camera(self, rest: Page) -> Camera:
         """Slides with a heading share one, so that what stays from one to the next stays in its place."""
@@ -108,6 +130,10 @@ class TemplateDesign:
             paragraph_xml(pen, each, max(each.level - 1, 0), _bullet(each.level, holder)) for each in paragraphs
         )
         return frame_xml(pen, name, Placeholder(holder.kind, holder.index), None, fit, xml)
+
+
+def _bodies(layout: Layout) -> list[tuple[str, int]]:
+    return [(holder.kind, holder.index) for holder in layout.holders if holder.kind in ("body", "obj")]
 
 
 def _bullet(level: int, holder: Holder) -> Setting:

@@ -93,7 +93,7 @@ class Template:
         """The options, with this template's shape and colours."""
         long_px = max(options.width_px, options.height_px)
         width_px, height_px = (2 * round(long_px * side / max(self.size) / 2) for side in self.size)
-        theme = structs.replace(self.scheme.theme, footer=options.theme.footer)
+        theme = structs.replace(self.scheme.theme, footer=options.theme.footer, logo=options.theme.logo)
         return replace(options, width_px=width_px, height_px=height_px, dpi=None, theme=theme)
 
 

@@ -16,6 +16,7 @@ class Abilities:
     purpose: str
     writer: str
     pages: tuple[str, str] | None = None  # if one file holds several: what a page is called, and what it is made of
+    is_presented: bool = True  # if not, a slide's clicks are of no use in it
     carries_document: bool = False
     carries_notes: bool = False
     can_be_transparent: bool = False
@@ -74,7 +75,7 @@ class Format(StrEnum):
     )
     DRAWIO = "drawio", Abilities(
         "draw.io", "Shapes to rearrange, with links that follow their devices", "drawio.file:write_drawio",
-        pages=("page", "shapes and connectors"), can_be_transparent=True,
+        pages=("page", "shapes and connectors"), is_presented=False, can_be_transparent=True,
     )
     # fmt: on
 

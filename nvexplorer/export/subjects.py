@@ -113,8 +113,9 @@ class PageSubject:
 
 
 def with_builds(subjects: Sequence[Subject], options: ExportOptions) -> list[Subject]:
-    """A slide with builds becomes a page for each click if the options ask, or by default if one file holds them."""
-    if not (options.is_one_file if options.builds is None else options.builds):
+    """A slide with builds becomes a page for each click if the options ask, or by default in one file to present."""
+    by_default = options.is_one_file and options.format.abilities.is_presented
+    if not (by_default if options.builds is None else options.builds):
         return list(subjects)
     pages = list[Subject]()
     for subject in subjects:

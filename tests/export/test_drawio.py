@@ -1,6 +1,7 @@
 """The draw.io file, read back as XML."""
 
 from collections import Counter
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,9 +9,11 @@ import pytest
 
 from nvexplorer.cli import main
 from nvexplorer.document import edits
+from nvexplorer.document.edits.builds import build_bullets
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.files.writing import dump_document
 from nvexplorer.document.model import Pin
+from nvexplorer.document.slides import Slide
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.export.drawio import machines
 from nvexplorer.export.drawio.cells import Cell
@@ -76,6 +79,13 @@ def test_a_talk_has_a_page_a_slide(render, tmp_path):
     pages = render(str(tmp_path / "talk.nvx"), "--slide", "1,3")
     assert any(cell.get("value") == "DGX-1: the hybrid cube-mesh" for cell in pages[0].values())
     assert (len(pages), len(edges(pages[0]))) == (2, 16)
+
+
+def test_a_slide_with_builds_is_one_page_with_all_its_bullets(render, tmp_path):
+    slide = build_bullets(Slide.of("- One\n- Two"), "text")
+    (tmp_path / "talk.nvx").write_bytes(dump_document(replace(SAMPLE, slides=(slide,))))
+    (page,) = render(str(tmp_path / "talk.nvx"))
+    assert {"One", "Two"} <= {cell.get("value") for cell in page.values()}
 
 
 def test_too_many_links_are_drawn_without_connectors(render, monkeypatch):

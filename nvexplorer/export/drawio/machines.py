@@ -181,7 +181,7 @@ class Machines:
 
 
 def _thing(name: str, shapes: list[Shape], clip: Box | None) -> list[Cell]:
-    """Its largest filled shape, labelled with its first line, and the rest as parts of that. [] if it has none."""
+    """Its largest filled shape, labelled with its largest line, and the rest as parts of that. [] if it has none."""
     filled = [shape for shape in shapes if isinstance(shape, Rect | Polyline) and shape.fill and shape.opacity == 1]
     if not filled:
         return []
@@ -189,7 +189,7 @@ def _thing(name: str, shapes: list[Shape], clip: Box | None) -> list[Cell]:
     (body,) = cells_of([_within(outline, clip) if isinstance(outline, Rect) else outline])
     body.name, body.look["pointerEvents"] = name, 1
     parts = list(cells_of(shape for shape in shapes if shape is not outline))
-    title = next((shape for shape in shapes if isinstance(shape, Text)), None)
+    title = max((shape for shape in shapes if isinstance(shape, Text)), key=lambda text: text.size, default=None)
     if title and (
         cell := next((part for part in parts if part.box.encloses(title.box.grown(-1)) and part.value), None)
     ):

@@ -147,7 +147,7 @@ class ExportForm(QWidget):
             cropped=self._cropped.isChecked() and abilities.can_be_cropped,
             joined=self._joined.isChecked() and abilities.can_be_joined and self._has_slides,
             builds=(self._click_pages if abilities.pages else self._click_files).isChecked()
-            if not abilities.is_movie
+            if abilities.is_presented and not abilities.is_movie
             else None,
             template=self._template_path if abilities.takes_template else "",
         )
@@ -254,7 +254,7 @@ class ExportForm(QWidget):
         self.show_row(self._outlines, abilities.can_outline_text)
         self.show_row(self._animated, abilities.can_be_animated and self._has_traffic)
         self.show_row(self._joined, abilities.can_be_joined and self._has_slides)
-        self.show_row(self._click_pages, self._has_builds and abilities.pages is not None)
+        self.show_row(self._click_pages, self._has_builds and abilities.pages is not None and abilities.is_presented)
         self.show_row(self._click_files, self._has_builds and not (abilities.pages or abilities.is_movie))
         self.show_row(self._template, abilities.takes_template)
         for field in self._design:

@@ -14,6 +14,7 @@ from nvexplorer.drawing.slides.plots import plot_element
 from nvexplorer.drawing.slides.wording import Words, source_of
 
 _VALUE_LINE = 1.12
+_FEW_PARAGRAPHS = 4  # they stand further apart, to fill a slide
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Statics:
         size = 34 if layout.is_display else min(max(width / 19, 34), 36 if is_beside else 48)
         is_centred = layout is SlideLayout.CLOSING and not any(paragraph.level for paragraph in text)
         gap = 0.3 if layout.is_display else 0.5 if len(text) > 7 else 0.7 if is_beside else 1.0
+        gap *= 1.5 if layout is SlideLayout.WORDS and not is_beside and len(text) <= _FEW_PARAGRAPHS else 1
         return Type(
             size, self.style.theme.text, line=1.28, gap=gap, anchor=Anchor.MIDDLE if is_centred else Anchor.START
         )

@@ -1,6 +1,6 @@
 """A slide after some clicks. It follows from the slide alone, so going back, pages and movies all agree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
@@ -68,20 +68,24 @@ def pace_of(slide: Slide, click: int) -> Pace:
     return Pace.RESTARTS if not click or any(restarts) else Pace.RUNS_ON
 
 
-def describe_click(slide: Slide, click: int) -> str:
-    """What a click does, counted from 1."""
-    first = sum(map(len, clicks_of(slide)[: click - 1]))
-    return "; ".join(describe_build(slide, first + offset) for offset in range(len(clicks_of(slide)[click - 1])))
+def describe_click(slide: Slide, click: int, filled: Callable[[str], str] = str) -> str:
+    """What a click does, counted from 1. Words that it reveals are quoted as they are `filled`."""
+    first, count = sum(map(len, clicks_of(slide)[: click - 1])), len(clicks_of(slide)[click - 1])
+    return "; ".join(_describe_build(slide, index, filled) for index in range(first, first + count))
 
 
-def describe_build(slide: Slide, index: int) -> str:
+def _describe_build(slide: Slide, index: int, filled: Callable[[str], str]) -> str:
+    def quoted(text: str) -> str:
+        words = " ".join(filled(text).split())
+        return f"“{words if len(words) <= _QUOTED_CHARACTERS else words[: _QUOTED_CHARACTERS - 1].rstrip() + '…'}”"
+
     build = slide.builds[index]
     content = next((element.content for element in slide.elements if element.id == build.element), "")
     machine = content.machine if isinstance(content, Live) else None
     names = listed([_name_of(name, machine.topology) if machine else name for name in build.names], 3)
     match build.action:
         case Action.ELEMENT if isinstance(content, str) and (paragraphs := paragraphs_of(content)):
-            return f"Reveal {_quoted(paragraphs[0].text)}"
+            return f"Reveal {quoted(paragraphs[0].text)}"
         case Action.ELEMENT:
             return f"Reveal the {build.element.rstrip('0123456789')}"
         case Action.BULLET:
@@ -89,10 +93,10 @@ def describe_build(slide: Slide, index: int) -> str:
                 other.action is Action.BULLET and other.element == build.element for other in slide.builds[index:]
             )
             paragraphs = paragraphs_of(content) if isinstance(content, str) else ()
-            return f"Reveal {_quoted(paragraphs[-later].text)}" if later <= len(paragraphs) else build.action.label
+            return f"Reveal {quoted(paragraphs[-later].text)}" if later <= len(paragraphs) else build.action.label
         case Action.CALLOUT:
             texts = [note.text for note in (machine.annotations if machine else ()) if note.id in build.names]
-            return f"Reveal the callout {_quoted(texts[0])}" if any(texts[:1]) else build.action.label
+            return f"Reveal the callout {quoted(texts[0])}" if any(texts[:1]) else build.action.label
         case Action.PART:
             return f"Reveal {names}"
         case Action.ZOOM:
@@ -164,8 +168,3 @@ def _name_of(name: str, topology: Topology) -> str:
         return topology.device(name).name if name in topology.index else topology.group_by_id[name].label
     ends = [topology.device(end).name for end in name.split(":")[:2] if end in topology.index]
     return f"the link from {ends[0]} to {ends[1]}" if ends[1:] else name
-
-
-def _quoted(text: str) -> str:
-    words = " ".join(text.split())
-    return f"“{words if len(words) <= _QUOTED_CHARACTERS else words[: _QUOTED_CHARACTERS - 1].rstrip() + '…'}”"

@@ -30,6 +30,7 @@ _BLANK = re.compile(r"\{([\w.-]{1,80})(?:/([\w.-]{1,80}))?(%?)\}")
 _NODES, _RIVAL = re.compile(r"([1-9]\d{0,4})-?nodes?"), re.compile(r"rival([123]?)")
 _SIZE = re.compile(r"\d+(?:[KMGT]i?)?B")
 _STATES = ("healthy", "even", "ideal", "best")
+_RESULTS = ("time", "slowdown", "busbw", "algbw", "why")  # which would give a hidden result away
 _LACKING = (InputError, ArithmeticError, ValueError, LookupError)  # this machine has no such figure
 
 # The same topology each time lets the engine's caches answer.
@@ -60,6 +61,8 @@ class Blanks:
         if not self._is_known(blank):
             return blank[0]
         *changes, name = blank[1].split(".")
+        if self.own.look.concealed and name in _RESULTS:
+            return "?"
         try:
             if name == "why":
                 return self._subject(changes).result.why

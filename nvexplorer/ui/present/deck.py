@@ -1,5 +1,6 @@
 """Where a talk stands, and its slides drawn ahead of need. Both screens follow it."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from nvexplorer.document.builds import Pace, click_count, pace_of, slide_after
+from nvexplorer.document.builds import Pace, click_count, describe_click, pace_of, slide_after
 from nvexplorer.document.model import Document
 from nvexplorer.document.slides import Slide
 from nvexplorer.drawing.data.playback import DataPlayback
@@ -16,6 +17,7 @@ from nvexplorer.drawing.graphics.geometry import Point
 from nvexplorer.drawing.graphics.style import Style
 from nvexplorer.drawing.page.page import Page
 from nvexplorer.drawing.slides.compose import outline_of, page_of
+from nvexplorer.drawing.slides.wording import Words
 from nvexplorer.painting.renderer import RasterPage
 from nvexplorer.support.errors import InputError
 from nvexplorer.ui.kit.worker import Worker
@@ -24,6 +26,7 @@ from nvexplorer.ui.present.questions import Answer, Pointed, answer
 from nvexplorer.ui.state.clock import Clock
 
 _MESSAGE_MS = 4000
+_BLANK = re.compile(r"\{[^{}]*\}")
 
 Question = Callable[[Slide], Slide]
 
@@ -88,6 +91,24 @@ class Deck(QObject):
     def next_page(self) -> Page | None:
         raster = self._rasters.get(following) if (following := self.beside(1)) != self.place else None
         return raster.page if raster else None
+
+    @property
+    def next_click(self) -> str:
+        """What it does, if the slide has another. Figures wait for its page, which has worked them out."""
+        if (place := self.beside(1)).click <= self.place.click or place.slide != self.index:
+            return ""
+        page, words = self.next_page, Words(self._slide_at(place), self._outline)
+        said = {
+            note.text: panel.overlay.said[note.id]
+            for panel in (page.panels if page else ())
+            for note in panel.scene.document.annotations
+            if note.id in panel.overlay.said
+        }
+
+        def filled(text: str) -> str:
+            return (said.get(text) or words.filled(text)) if page else _BLANK.sub("…", text)
+
+        return describe_click(self.talk.slides[self.index], place.click, filled)
 
     @property
     def stepping(self) -> DataPlayback | None:

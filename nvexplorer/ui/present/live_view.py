@@ -22,7 +22,7 @@ from nvexplorer.painting.painter import colour, paint, saved
 from nvexplorer.painting.renderer import RasterPage
 from nvexplorer.ui.present.deck import Deck, PointerTool
 from nvexplorer.ui.present.overlays import banner, card, paint_pointer
-from nvexplorer.ui.present.questions import Answer, Pointed, failed, mended
+from nvexplorer.ui.present.questions import Answer, Pointed, failed, is_concealed, mended
 from nvexplorer.ui.views.hits import Hit, hit_at
 from nvexplorer.ui.views.page_view import PageView
 from nvexplorer.ui.views.surface import Surface
@@ -128,7 +128,8 @@ class LiveView(PageView):
         if deck.pointer and (about_parcel := self._parcel_tip()):
             paint(painter, card(about_parcel.splitlines(), deck.pointer, style))
         elif deck.hit and deck.pointer and panel:
-            lines = tip_text(panel.scene.topology, deck.hit.hit.thing, panel.playback, self.time_s).splitlines()
+            playback = None if deck.shown and is_concealed(deck.shown.slide) else panel.playback
+            lines = tip_text(panel.scene.topology, deck.hit.hit.thing, playback, self.time_s).splitlines()
             paint(painter, card(lines, deck.pointer, style))
         if answer := Answer(deck.message) if deck.message else deck.shown and deck.shown.answer:
             paint(painter, banner(answer, style))

@@ -15,7 +15,13 @@ from nvexplorer.ui.kit.widgets import button, column, framed, label, row, table
 from nvexplorer.ui.kit.worker import stop_workers
 from nvexplorer.ui.present.awake import Awake
 from nvexplorer.ui.present.deck import Deck, PointerTool
-from nvexplorer.ui.present.questions import failed, following_next_chunk, resized, with_data_toggled
+from nvexplorer.ui.present.questions import (
+    failed,
+    following_next_chunk,
+    resized,
+    with_data_toggled,
+    with_result_toggled,
+)
 from nvexplorer.ui.present.screens import AudienceView, Overview, Screen, SpeakerView
 from nvexplorer.ui.present.slide_list import Thumbnails
 from nvexplorer.ui.state.preferences import Preferences
@@ -146,6 +152,7 @@ class Presentation(QObject):
             TalkKey(("[",), "A step back", lambda: deck.step(-1)),
             TalkKey(("]",), "A step forward", lambda: deck.step(1)),
             TalkKey(("D",), "The data, or the load", lambda: deck.ask(with_data_toggled)),
+            TalkKey(("H",), "Hide or reveal the result", lambda: deck.ask(with_result_toggled)),
             TalkKey(("C",), "Follow the next chunk", self._follow_chunk),
             TalkKey(("F",), "Fail what is pointed at, or else a busy link", self._fail),
             TalkKey(("+", "="), "A larger message", lambda: deck.ask(partial(resized, factor=_SIZE_FACTOR))),

@@ -66,6 +66,15 @@ def with_data_toggled(slide: Slide) -> Slide:
     return _with_looks(slide, show=show, step=None, chunk=None)
 
 
+def with_result_toggled(slide: Slide) -> Slide:
+    """For a class to guess."""
+    return _with_looks(slide, concealed=not is_concealed(slide))
+
+
+def is_concealed(slide: Slide) -> bool:
+    return any(live.look.concealed for live in slide.lives.values())
+
+
 def following_next_chunk(slide: Slide, chunk_count: int) -> Slide:
     """After the last chunk comes none."""
     chunk = next((live.look.chunk + 1 for live in _diagrams(slide).values() if live.look.chunk is not None), 0)
@@ -106,6 +115,8 @@ def answer(before: Slide, after: Slide) -> Answer | None:
         times = [(_times_s(old), _times_s(new, strict=True)) for old, new in changed if not new.is_chart]
     except InputError as error:
         return Answer(str(error))
+    if is_concealed(after):
+        return Answer(f"Now with {size}.") if old.machine.traffic != new.machine.traffic else None
     told = [
         (name, f"{format_time(time_s)}{f', was {format_time(was[place][1])}' if was else ''}")
         for was, now in times
@@ -156,7 +167,7 @@ def _with_looks(slide: Slide, **changes: object) -> Slide:
     def change(live: Live) -> Live:
         return replace(live, look=structs.replace(live.look, **changes))
 
-    return _with_each(slide, _diagrams(slide), change, "A chart or a plan has no data view.")
+    return _with_each(slide, _diagrams(slide), change, "That needs a diagram or a race.")
 
 
 def _with_each(slide: Slide, lives: dict[str, Live], change: Callable[[Live], Live], refusal: str) -> Slide:

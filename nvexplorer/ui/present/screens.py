@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt, QTime, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QStackedLayout, QWidget
 
-from nvexplorer.document.builds import click_count, describe_click
+from nvexplorer.document.builds import click_count
 from nvexplorer.painting.fonts import font
 from nvexplorer.ui.kit.widgets import button, column, framed, heading, label, named, row, with_role
 from nvexplorer.ui.present.deck import Deck
@@ -144,7 +144,7 @@ class SpeakerView(QWidget):
         following = deck.beside(1)
         is_click = following != deck.place and following.slide == deck.index
         self._next_title.setText("NEXT CLICK" if is_click else "NEXT" if following != deck.place else "THIS IS THE END")
-        self.next_click.setText(describe_click(deck.talk.slides[deck.index], following.click) if is_click else "")
+        self.next_click.setText(deck.next_click)
         self.next.setVisible(deck.next_page is not None)
         if deck.next_page and self.next.page is not deck.next_page:
             self.next.show_still(deck.next_page)

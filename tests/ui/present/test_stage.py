@@ -39,6 +39,20 @@ def at(stage, panel, name):
     return QPoint(*map(round, stage.view.camera().point(*box.centre)))
 
 
+def test_the_speaker_reads_the_next_bullet_with_its_figures(present):
+    stage = present(replace(Slide.of(Live(H100), "- {links} links"), builds=(BULLET,)))
+    stage.press("N")
+    assert stage.shown.speaker_view.next_click.text() == "Reveal “18 links”"
+
+
+def test_a_hidden_result_is_not_given_away_by_a_fault_or_by_the_words(present):
+    stage = present(Slide.of(Live(H100), "- It takes {time} on {gpus} GPUs"))
+    stage.press("H", "F")
+    assert " ms" not in words(stage) and "? on 8 GPUs" in words(stage) and not stage.deck.shown.answer
+    stage.press("H")
+    assert " ms" in words(stage) and "was" in stage.deck.shown.answer.headline
+
+
 def test_back_undoes_each_click_also_from_the_next_slide(present):
     builds = BULLET, BULLET, Build(Action.FAIL, "diagram", ("nvswitch0",))
     stage = present(replace(Slide.of(Live(H100), "- Apples\n- Pears"), builds=builds), Slide.of(title="The end"))

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from nvexplorer.analysis.diagnosis.copy_symptoms import check_copies
 from nvexplorer.analysis.measured.comparison import Comparison, earlier_run
-from nvexplorer.analysis.measured.placement import Network
+from nvexplorer.analysis.measured.placement import AssumedNetwork
 from nvexplorer.analysis.measured.shape import VerdictPoint
 from nvexplorer.analysis.measured.verdicts import Judgement, Verdict, judge
 from nvexplorer.cli.copy_tables import copies_as_json, print_copies
@@ -79,7 +79,7 @@ class _Options:
 
     def verdicts(self, runs: tuple[Run, ...], machine: Document | None) -> list[Verdict]:
         """Options that suit no machine are bad input, and not a verdict."""
-        network = Network(self.join, is_named=bool(self.args.nic or self.args.nics))
+        network = AssumedNetwork(self.join, is_named=bool(self.args.nic or self.args.nics))
         verdicts = [judge(measured, machine, network) for measured in runs]
         if self.error and not any(verdict.placement for verdict in verdicts):
             raise self.error

@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from nvexplorer.analysis.facts.wiring import gpus_by_host
-from nvexplorer.analysis.measured.fit import Pace, fit_run
+from nvexplorer.analysis.measured.fit import Speed, fit_run
 from nvexplorer.analysis.measured.placement import OWN_NICS, place_run
 from nvexplorer.analysis.measured.servers import Server
 from nvexplorer.cli.machine_options import add_machine_options, open_document
@@ -62,7 +62,7 @@ def main():
             healthy, damaged = pair
             counts[healthy.results[-1].trust.kind, "healthy"][healthy.pace.name] += 1
             counts[healthy.results[-1].trust.kind, "less 30 %"][damaged.pace.name] += 1
-            if args.list and (healthy.pace, damaged.pace) != (Pace.NORMAL, Pace.SLOW):
+            if args.list and (healthy.pace, damaged.pace) != (Speed.NORMAL, Speed.SLOW):
                 print(name, f"{healthy.slowdown:.2f}", healthy.pace.name, damaged.pace.name)
     for (kind, state), count in sorted(counts.items()):
         print(f"{kind}, {state}: {count.total()} series, {dict(count)}")

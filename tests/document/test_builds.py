@@ -7,7 +7,7 @@ import pytest
 from nvexplorer.document import edits
 from nvexplorer.document.build import MAX_BUILDS, Action, Build
 from nvexplorer.document.builds import Pace, click_count, describe_click, pace_of, slide_after
-from nvexplorer.document.edits.builds import add_build, build_bullets, build_outwards, move_build, remove_build
+from nvexplorer.document.edits.builds import add_build, build_bullets, build_outwards, remove_build
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.look import Look, Show
 from nvexplorer.document.model import Pin
@@ -81,11 +81,9 @@ def test_a_build_whose_target_has_gone_does_nothing():
     assert all(describe_click(slide, click) for click in (1, 2, 3))
 
 
-def test_removing_or_moving_a_build_leaves_the_rest_of_its_click():
+def test_removing_a_build_leaves_the_rest_of_its_click():
     slide = with_builds(build("zoom", "gpu0"), build("part", "gpu1"), build("part", "gpu2", joined=True))
     assert [click_count(remove_build(slide, at)) for at in range(3)] == [1, 2, 2]
-    assert [each.names for each in move_build(slide, 2, 0).builds] == [("gpu2",), ("gpu0",), ("gpu1",)]
-    assert click_count(move_build(slide, 2, 0)) == 3
 
 
 @pytest.mark.parametrize(

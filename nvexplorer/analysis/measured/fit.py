@@ -23,7 +23,7 @@ _RATE_BYTES = 2**20  # below this a run is all latency
 _FAR_BEYOND_BAND = 4
 
 
-class Pace(Enum):
+class Speed(Enum):
     NORMAL = auto()
     DOUBTFUL = auto()  # outside the band, where the engine is too rough to call that slow
     SLOW = auto()
@@ -42,7 +42,7 @@ class Fit:
     points: tuple[VerdictPoint, ...]
     judged: slice
     slowdown: float
-    pace: Pace
+    pace: Speed
 
     @property
     def is_large(self) -> bool:
@@ -55,11 +55,11 @@ class Fit:
             f"{format_rate(largest.measured_bytes_per_s)} at {format_size(largest.size_bytes)}, "
             f"against {format_rate(result.busbw_bytes_per_s)} predicted for {self.placement.name}"
         )
-        if self.pace is Pace.IMPOSSIBLE:
+        if self.pace is Speed.IMPOSSIBLE:
             return f"{summary}: more than its links carry, so it ran on another machine."
-        if self.pace is Pace.NORMAL:
+        if self.pace is Speed.NORMAL:
             summary += f": normal, allowing {format_percent(band(result)[1] - 1)} more time for the model's error."
-        elif self.pace is Pace.SLOW:
+        elif self.pace is Speed.SLOW:
             times = f"{format_number(self.slowdown)} times as long"
             summary += f": the largest sizes take {times}, {format_percent(1 - 1 / self.slowdown)} slower."
         elif largest.size_bytes < _SETTLED_BYTES:
@@ -88,7 +88,7 @@ def fit_run(run: Run, placement: RunPlacement) -> Fit:
         except InputError:
             return fit
         is_faster = with_sharp.slowdown > fit.slowdown * (1 + SITE_SPREAD)
-        if is_faster and with_sharp.pace is Pace.NORMAL:
+        if is_faster and with_sharp.pace is Speed.NORMAL:
             return with_sharp
     return fit
 
@@ -109,18 +109,18 @@ def _fit(run: Run, placement: RunPlacement, setup: Setup) -> Fit:
     return Fit(run, placement, setup, rows, results, points, judged, slowdown, pace)
 
 
-def _pace(placement: RunPlacement, setup: Setup, row: RunRow, result: JobResult, slowdown: float) -> Pace:
+def _pace(placement: RunPlacement, setup: Setup, row: RunRow, result: JobResult, slowdown: float) -> Speed:
     assert result.trust
     least, most = band(result)
     if slowdown < least and row.time_s < _least_time_s(setup, row):
-        return Pace.IMPOSSIBLE
+        return Speed.IMPOSSIBLE
     if slowdown <= most:
-        return Pace.NORMAL
+        return Speed.NORMAL
     if row.size_bytes < LARGE_BYTES:
-        return Pace.SLOW if row.size_bytes >= _RATE_BYTES and slowdown > _FAR_BEYOND_BAND * most else Pace.DOUBTFUL
+        return Speed.SLOW if row.size_bytes >= _RATE_BYTES and slowdown > _FAR_BEYOND_BAND * most else Speed.DOUBTFUL
     is_climbing = placement.crosses_nodes and row.size_bytes < _SETTLED_BYTES
     is_rough = is_climbing or 1 + result.trust.p90 > most
-    return Pace.DOUBTFUL if is_rough and slowdown <= result.trust.high else Pace.SLOW
+    return Speed.DOUBTFUL if is_rough and slowdown <= result.trust.high else Speed.SLOW
 
 
 def _least_time_s(setup: Setup, row: RunRow) -> float:

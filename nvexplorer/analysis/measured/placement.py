@@ -25,14 +25,14 @@ _FAMILIES = {"IB": Family.INFINIBAND, "RoCE": Family.ETHERNET}
 
 
 @dataclass(frozen=True)
-class Network:
+class AssumedNetwork:
     """`join` makes a cluster of so many copies of a machine. `is_named` says that the user chose its NICs."""
 
     join: Callable[[Document, int], Document] = edits.make_cluster
     is_named: bool = False
 
 
-OWN_NICS = Network()
+OWN_NICS = AssumedNetwork()
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class RunPlacement:
         )
 
 
-def place_run(run: Run, node: Server, network: Network) -> RunPlacement:
+def place_run(run: Run, node: Server, network: AssumedNetwork) -> RunPlacement:
     """Raises `InputError` if the run cannot have been on this machine or on copies of it."""
     assert run.ranks
     name, machine = node.name, node.topology
@@ -101,7 +101,7 @@ def place_run(run: Run, node: Server, network: Network) -> RunPlacement:
     return RunPlacement(cluster.title, topology, tuple(ranks), node, copies)
 
 
-def likely_placements(run: Run, network: Network = OWN_NICS) -> list[RunPlacement]:
+def likely_placements(run: Run, network: AssumedNetwork = OWN_NICS) -> list[RunPlacement]:
     """The run on each kind of machine that has the GPU it names. The likeliest comes first."""
     placements = []
     for server in _likely_servers(run):
@@ -110,14 +110,14 @@ def likely_placements(run: Run, network: Network = OWN_NICS) -> list[RunPlacemen
     return placements
 
 
-def with_logged_nics(run: Run, placement: RunPlacement, network: Network) -> RunPlacement:
+def with_logged_nics(run: Run, placement: RunPlacement, network: AssumedNetwork) -> RunPlacement:
     """The machine with the NICs that the log lists, as far as it lists them."""
     stated, (family, bytes_per_s) = run.conditions, placement.port
     family, bytes_per_s = _FAMILIES.get(stated.fabric, family), stated.nic_bytes_per_s or bytes_per_s
     return _with_nics(run, placement, network, stated.nics or len(placement.nics), family, bytes_per_s)
 
 
-def with_weakest_network(run: Run, placement: RunPlacement, network: Network) -> RunPlacement:
+def with_weakest_network(run: Run, placement: RunPlacement, network: AssumedNetwork) -> RunPlacement:
     """What the log leaves open, at the low end of what is built: one NIC, of the generation before."""
     stated, (family, bytes_per_s) = run.conditions, placement.port
     return _with_nics(run, placement, network, stated.nics or 1, family, stated.nic_bytes_per_s or bytes_per_s / 2)
@@ -168,7 +168,7 @@ def _likely_servers(run: Run) -> list[Server]:
 
 
 def _with_nics(
-    run: Run, placement: RunPlacement, network: Network, count: int, family: Family, bytes_per_s: float
+    run: Run, placement: RunPlacement, network: AssumedNetwork, count: int, family: Family, bytes_per_s: float
 ) -> RunPlacement:
     """The catalog's nearest NIC stands in. The machine cannot be given more NICs than it has places for."""
     link_types, count = catalog().link_types, min(count, len(placement.nics))
@@ -196,5 +196,5 @@ def _refitted(node: Topology, nic: str | None, count: int) -> Topology:
 
 
 @lru_cache(maxsize=8)
-def _cluster(name: str, machine: Topology, copies: int, network: Network) -> Document:
+def _cluster(name: str, machine: Topology, copies: int, network: AssumedNetwork) -> Document:
     return network.join(Document(name, machine), copies)

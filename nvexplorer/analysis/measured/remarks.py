@@ -2,7 +2,7 @@
 
 from nvexplorer.analysis.measured import settings, shape
 from nvexplorer.analysis.measured.causes import NOTICEABLE_SLOWDOWN, Cause, misfit_of
-from nvexplorer.analysis.measured.fit import Fit, Pace
+from nvexplorer.analysis.measured.fit import Fit, Speed
 from nvexplorer.analysis.measured.placement import mismatch
 from nvexplorer.analysis.measured.predictions import Setup
 from nvexplorer.support.units import counted, format_rate
@@ -18,7 +18,7 @@ def stated_choices(fit: Fit) -> tuple[Cause, ...]:
     if (slowdown := fit.results[-1].time_s / free.time_s) < NOTICEABLE_SLOWDOWN:
         return ()
     look_for = f"the prediction allows for it; left to choose, NCCL should give {format_rate(free.busbw_bytes_per_s)}"
-    command, fits = "env | grep NCCL_; cat /etc/nccl.conf ~/.nccl.conf", fit.pace is Pace.NORMAL
+    command, fits = "env | grep NCCL_; cat /etc/nccl.conf ~/.nccl.conf", fit.pace is Speed.NORMAL
     misfit = misfit_of(fit.slowdown, 1)  # the prediction already holds the setting
     return (Cause("a setting narrows NCCL's choice", command, look_for, slowdown, misfit, fits, evidence=evidence),)
 
@@ -42,12 +42,12 @@ def remarks_on(fit: Fit, needs_a_cause: bool) -> tuple[str, ...]:
     if (
         0 < run.conditions.nics < len(placement.ranks) // placement.hosts
         and placement.crosses_nodes
-        and fit.pace is Pace.NORMAL
+        and fit.pace is Speed.NORMAL
     ):
         remarks.append(f"The log lists only {counted(run.conditions.nics, 'NIC')} per host. More would raise the rate.")
     if placement.copies > 1 and placement.crosses_nodes and placement.nics:
         remarks.append(f"The prediction is for a network of {_nics(fit)} per host.")
-    if not fit.is_large and fit.pace is Pace.NORMAL:
+    if not fit.is_large and fit.pace is Speed.NORMAL:
         remarks.append("Latency sets the time at these sizes, so they say little about the links. Try -e 1G.")
     return tuple(filter(None, (*remarks, *fit.results[-1].caveats)))
 

@@ -6,8 +6,8 @@ from enum import StrEnum
 from nvexplorer.analysis.diagnosis.symptoms import is_guessed
 from nvexplorer.analysis.measured import placement as placing
 from nvexplorer.analysis.measured.causes import Cause, rank_causes
-from nvexplorer.analysis.measured.fit import Fit, Pace, fit_run
-from nvexplorer.analysis.measured.placement import OWN_NICS, Network, RunPlacement
+from nvexplorer.analysis.measured.fit import Fit, Speed, fit_run
+from nvexplorer.analysis.measured.placement import OWN_NICS, AssumedNetwork, RunPlacement
 from nvexplorer.analysis.measured.remarks import remarks_on, stated_choices
 from nvexplorer.analysis.measured.servers import Server
 from nvexplorer.analysis.measured.shape import VerdictPoint, cliff
@@ -62,7 +62,7 @@ class Verdict:
         return "Causes that fit, the best first" if is_slow else "If it should be faster", shown
 
 
-def judge(run: Run, machine: Document | None = None, network: Network = OWN_NICS) -> Verdict:
+def judge(run: Run, machine: Document | None = None, network: AssumedNetwork = OWN_NICS) -> Verdict:
     """Compare a run with the prediction for `machine`, or for the machines that have the GPU it names."""
     try:
         reason = _reason_not_to_judge(run)
@@ -108,7 +108,7 @@ def _reason_not_to_judge(run: Run) -> str:
     return ""
 
 
-def _by_speed(run: Run, machine: Document | None, network: Network) -> Verdict:
+def _by_speed(run: Run, machine: Document | None, network: AssumedNetwork) -> Verdict:
     if machine:
         placements = [placing.place_run(run, Server(machine.title, machine.topology), network)]
     elif not (placements := placing.likely_placements(run, network)):
@@ -125,7 +125,7 @@ def _by_speed(run: Run, machine: Document | None, network: Network) -> Verdict:
         fits.append(fit_run(run, placement))
     fit = _likeliest(fits)
     verdict = _verdict(fit)
-    if fit.pace is Pace.SLOW:
+    if fit.pace is Speed.SLOW:
         fits += [fit_run(run, placement) for placement in weakest]
     verdict = _allowing_for(verdict, fit, fits)
     if machine is None:
@@ -136,8 +136,8 @@ def _by_speed(run: Run, machine: Document | None, network: Network) -> Verdict:
 
 def _likeliest(fits: list[Fit]) -> Fit:
     """The first machine that the run suits, or else the first that could have given it."""
-    possible = [fit for fit in fits if fit.pace is not Pace.IMPOSSIBLE]
-    normal = [fit for fit in possible if fit.pace is Pace.NORMAL]
+    possible = [fit for fit in fits if fit.pace is not Speed.IMPOSSIBLE]
+    normal = [fit for fit in possible if fit.pace is Speed.NORMAL]
     if not any(fit.placement.has_fabric for fit in normal) and normal:  # PCIe layouts differ widely
         return min(normal, key=lambda fit: max(fit.slowdown, 1 / fit.slowdown))
     return next(iter(normal or possible), min(fits, key=lambda fit: fit.results[-1].time_s))
@@ -145,15 +145,15 @@ def _likeliest(fits: list[Fit]) -> Fit:
 
 def _verdict(fit: Fit) -> Verdict:
     causes = stated_choices(fit)
-    judgement = {Pace.NORMAL: Judgement.NORMAL, Pace.SLOW: Judgement.SLOW}.get(fit.pace, Judgement.UNKNOWN)
+    judgement = {Speed.NORMAL: Judgement.NORMAL, Speed.SLOW: Judgement.SLOW}.get(fit.pace, Judgement.UNKNOWN)
     summary = fit.summary
-    if fit.pace in (Pace.SLOW, Pace.DOUBTFUL):
+    if fit.pace in (Speed.SLOW, Speed.DOUBTFUL):
         suspects = Suspects(fit.run, fit.placement, fit.setup, fit.results[-1])
-        is_slow, has_cliff = fit.pace is Pace.SLOW, bool(cliff(fit.points))
+        is_slow, has_cliff = fit.pace is Speed.SLOW, bool(cliff(fit.points))
         tried = [each for each in suspects if each.evidence or (is_slow and not (has_cliff and each.is_steady))]
         found = rank_causes(tried, fit.rows[fit.judged], fit.results[fit.judged])
-        if fit.pace is Pace.DOUBTFUL and any(cause.fits for cause in found):
-            judgement, summary = Judgement.SLOW, replace(fit, pace=Pace.SLOW).summary
+        if fit.pace is Speed.DOUBTFUL and any(cause.fits for cause in found):
+            judgement, summary = Judgement.SLOW, replace(fit, pace=Speed.SLOW).summary
         if judgement is Judgement.SLOW:
             summary = summary if any(cause.fits for cause in found) else f"No usual cause explains this. {summary}"
         causes = tuple(sorted((*found, *causes), key=lambda cause: not cause.evidence))
@@ -173,7 +173,7 @@ def _verdict(fit: Fit) -> Verdict:
 
 def _allowing_for(verdict: Verdict, fit: Fit, fits: list[Fit]) -> Verdict:
     """A GPU's name does not give the wiring. Slow stands only if every machine agrees, or the log states the cause."""
-    possible = [each for each in fits if each.pace is not Pace.IMPOSSIBLE or fit.pace is Pace.SLOW]
+    possible = [each for each in fits if each.pace is not Speed.IMPOSSIBLE or fit.pace is Speed.SLOW]
     by_rate = sorted(possible, key=lambda each: each.results[-1].busbw_bytes_per_s) or [fit]
     least, most = by_rate[0], by_rate[-1]
     low, high = least.results[-1].busbw_bytes_per_s, most.results[-1].busbw_bytes_per_s
@@ -181,14 +181,14 @@ def _allowing_for(verdict: Verdict, fit: Fit, fits: list[Fit]) -> Verdict:
         return verdict
     verdict = replace(verdict, range_bytes_per_s=(low, high))
     span = f"from {format_rate(low)} on {least.placement.name} to {format_rate(high)} on {most.placement.name}"
-    if fit.pace is Pace.SLOW:
+    if fit.pace is Speed.SLOW:
         doubts = [each for each in possible if each is not fit and _leaves_doubt(each, fit)]
         if any(cause.evidence and cause.fits for cause in verdict.ranked_causes):
             return replace(verdict, range_bytes_per_s=None)
         if not doubts:
             note = f"It is slow on every machine that it could be, whose rates run {span}."
-            return replace(verdict, notes=(note, *verdict.notes)) if least.pace is Pace.SLOW else verdict
-    elif not (fit.pace is Pace.NORMAL and most.pace is Pace.SLOW):
+            return replace(verdict, notes=(note, *verdict.notes)) if least.pace is Speed.SLOW else verdict
+    elif not (fit.pace is Speed.NORMAL and most.pace is Speed.SLOW):
         return verdict
     elif not most.placement.has_fabric or fit.placement.has_fabric or fit.run.conditions.peer_access is False:
         return replace(verdict, notes=(f"Healthy machines with this GPU give {span}.", *verdict.notes))
@@ -200,6 +200,6 @@ def _allowing_for(verdict: Verdict, fit: Fit, fits: list[Fit]) -> Verdict:
 
 def _leaves_doubt(other: Fit, slow: Fit) -> bool:
     """Outrunning a weak network, or plain PCIe, leaves room for a machine between that and the best case."""
-    if other.pace is Pace.IMPOSSIBLE:
+    if other.pace is Speed.IMPOSSIBLE:
         return other.placement.crosses_nodes or slow.placement.node.is_best_case
-    return other.pace is not Pace.SLOW or (other.placement.crosses_nodes and other.slowdown < _FAR_BELOW)
+    return other.pace is not Speed.SLOW or (other.placement.crosses_nodes and other.slowdown < _FAR_BELOW)

@@ -17,7 +17,7 @@ from nvexplorer.hardware.topology import Topology
 _FEW_GROUPS = 8  # so few are all simulated
 
 
-class Sample(NamedTuple):
+class GroupSample(NamedTuple):
     """Indices of groups."""
 
     simulated: list[int]
@@ -33,13 +33,13 @@ class _Seat(NamedTuple):
     leaves: frozenset[str]  # the site's network switches
 
 
-def sample_of(topology: Topology, groups: Groups) -> Sample:
+def sample_of(topology: Topology, groups: Groups) -> GroupSample:
     everything = list(range(len(groups)))
     if len(groups) <= _FEW_GROUPS:
-        return Sample(everything, everything)
+        return GroupSample(everything, everything)
     by_host = _never_blocks(topology)
     if not by_host and leaving_their_domain(topology, groups):
-        return Sample(everything, everything)
+        return GroupSample(everything, everything)
     seats, domains = _seats(topology, by_host), domain_of(topology)
     firsts: dict[Hashable, int] = {}
     stand_ins, on_site = [], defaultdict(set)
@@ -53,7 +53,7 @@ def sample_of(topology: Topology, groups: Groups) -> Sample:
     for index in firsts.values():
         one_of_each_wiring = {seats[gpu].wiring: seats[gpu].site for gpu in reversed(groups[index])}
         simulated.update(*(on_site[site] for site in one_of_each_wiring.values()))
-    return Sample(sorted(simulated), stand_ins)
+    return GroupSample(sorted(simulated), stand_ins)
 
 
 def _pattern(values: Iterable[Hashable]) -> tuple[int, ...]:

@@ -22,10 +22,6 @@ def add_build(slide: Slide, build: Build, at: int | None = None) -> Slide:
     return _with(slide, [*slide.builds[:at], build, *slide.builds[at:]])
 
 
-def set_build(slide: Slide, at: int, build: Build) -> Slide:
-    return add_build(remove_build(slide, at), build, at)
-
-
 def remove_build(slide: Slide, at: int) -> Slide:
     """The rest of its click stays a click."""
     if not 0 <= at < len(slide.builds):
@@ -34,13 +30,6 @@ def remove_build(slide: Slide, at: int) -> Slide:
     if later and not slide.builds[at].joined:
         later[0] = structs.replace(later[0], joined=False)
     return _with(slide, [*slide.builds[:at], *later])
-
-
-def move_build(slide: Slide, at: int, to: int) -> Slide:
-    """`to` is its new index. One that is out of range means the first or the last."""
-    others = list(remove_build(slide, at).builds)
-    others.insert(max(to, 0), slide.builds[at])
-    return _with(slide, others)
 
 
 def build_bullets(slide: Slide, element_id: str) -> Slide:

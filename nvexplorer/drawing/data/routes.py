@@ -27,7 +27,7 @@ _BEZIER = np.array([[(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t*
 _EVEN = np.linspace(0, 1, POINTS)
 
 
-class Wire(NamedTuple):
+class DrawnLane(NamedTuple):
     """One direction of a drawn bundle. `level` is an index into the diagram's strokes."""
 
     level: int
@@ -40,7 +40,7 @@ class Arc(NamedTuple):
 
     source: str
     target: str
-    wires: tuple[Wire, ...]
+    wires: tuple[DrawnLane, ...]
 
 
 class Way(NamedTuple):
@@ -54,18 +54,18 @@ class Routes:
     def __init__(self, diagram: Diagram) -> None:
         self._diagram = diagram
         self.box_of = {device: place.name for place in places_of(diagram) for device in place.devices}
-        self._wires: dict[int, list[tuple[tuple[int, int], Wire]]] = defaultdict(list)
+        self._wires: dict[int, list[tuple[tuple[int, int], DrawnLane]]] = defaultdict(list)
         for level, strokes in enumerate(diagram.strokes):
             for index in np.unique(strokes.bundle).tolist():
                 bundle = strokes.bundles.all[index]
                 # A link leaves the innermost node first, and enters it last.
                 out, back = ((0, -level), (2, level)) if bundle.b == OUTSIDE else ((1, 0), (1, 0))
                 for lane in bundle.lanes:
-                    self._wires[lane].append((out, Wire(level, index, False)))
-                    self._wires[lane ^ 1].append((back, Wire(level, index, True)))
+                    self._wires[lane].append((out, DrawnLane(level, index, False)))
+                    self._wires[lane ^ 1].append((back, DrawnLane(level, index, True)))
         self._arcs: dict[int, dict[Arc, float]] = {}
         self._ways: dict[tuple[int, ...], list[Way]] = {}
-        self._points: dict[Wire, Floats] = {}
+        self._points: dict[DrawnLane, Floats] = {}
 
     def ways(self, script: Script, parcel: Parcel, most: int) -> list[Way]:
         """If the bytes spread over more than `most` ways, different edges show different ones."""
@@ -101,7 +101,7 @@ class Routes:
         cubics = self._diagram.path(script.job, parcel.channel, source, target, parcel.chunks[0])
         return None if cubics is None else [sample(cubics, SAMPLES).reshape(-1, 2)]
 
-    def _points_of(self, wire: Wire) -> Floats:
+    def _points_of(self, wire: DrawnLane) -> Floats:
         """Of parallel links, a parcel takes the middle one of those that work."""
         if wire not in self._points:
             strokes = self._diagram.strokes[wire.level]

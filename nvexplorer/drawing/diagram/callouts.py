@@ -35,7 +35,7 @@ _HIDING = 6  # the crowding of a card that lies on something
 _MOST_PARAGRAPHS, _MOST_LINES = 16, 1_000
 
 
-class Words(NamedTuple):
+class CalloutText(NamedTuple):
     """Wrapped lines, each with its weight, and the size of the card that holds them."""
 
     lines: list[tuple[str, int]]
@@ -52,7 +52,7 @@ class Pinned:
     target: Target
     box: Box
     leader: Floats
-    words: Words | None = None
+    words: CalloutText | None = None
     crowding: int = 0  # 0 if it found a good place, and the more the worse
 
     @property
@@ -186,7 +186,7 @@ def _size(style: Style) -> float:
     return style.least_text_px * (CAPTION_PX / LABEL_PX if style.least_text_px >= LABEL_PX else 1.15)
 
 
-def _whole(text: str, style: Style, viewport: Box) -> Words:
+def _whole(text: str, style: Style, viewport: Box) -> CalloutText:
     """At the usual width, unless that would be higher than the picture: then wider, and at last smaller."""
     size = _size(style)
     while True:
@@ -198,7 +198,7 @@ def _whole(text: str, style: Style, viewport: Box) -> Words:
         size *= 0.85
 
 
-def _wrapped(text: str, size: float, ems: float, style: Style) -> Words:
+def _wrapped(text: str, size: float, ems: float, style: Style) -> CalloutText:
     """Of several paragraphs, the first is the heading."""
     paragraphs = _UNBROKEN.sub("\xa0", text).strip().splitlines() or [""]
     paragraphs[_MOST_PARAGRAPHS:] = filter(None, [" ".join(paragraphs[_MOST_PARAGRAPHS:])])  # the rest run on
@@ -209,7 +209,7 @@ def _wrapped(text: str, size: float, ems: float, style: Style) -> Words:
         for line in style.wrapped(paragraph, 1, ems, weight, _MOST_LINES) or [""]
     ]
     width = max(1.0, *(style.measure(line, weight) for line, weight in lines))
-    return Words(lines, size, size * (width + 2 * _SIDE_EMS), size * (len(lines) * _LINE_EMS + 2 * _TOP_EMS))
+    return CalloutText(lines, size, size * (width + 2 * _SIDE_EMS), size * (len(lines) * _LINE_EMS + 2 * _TOP_EMS))
 
 
 def _leader(box: Box, anchor: Floats, size: float) -> Floats:

@@ -13,7 +13,7 @@ from nvexplorer.drawing.layout.arrangement import Arrangement, Container
 from nvexplorer.drawing.layout.compose import arrange
 from nvexplorer.drawing.layout.layers import Excerpt, shown_devices
 from nvexplorer.drawing.layout.squeeze import squeeze_for
-from nvexplorer.drawing.layout.stacks import Stack, stacks_of
+from nvexplorer.drawing.layout.stacks import DeviceStack, stacks_of
 from nvexplorer.hardware.memo import per_wiring
 from nvexplorer.hardware.parts import Kind
 from nvexplorer.hardware.topology import Topology
@@ -86,7 +86,7 @@ class Placement(ABC):
         return grown if self.arrangement.radial else grown | roomy.raised(tiers)
 
     @cached_property
-    def _composed_stacks(self) -> dict[str, Stack]:
+    def _composed_stacks(self) -> dict[str, DeviceStack]:
         if self.detail is Detail.FULL:
             return {}
         stacks = _stacks(self.topology, self.container, self.view, self.aspect is not None)
@@ -114,7 +114,7 @@ class Placement(ABC):
         return squeeze_for(self.topology, boxes, self._unsqueezed_bounds, self.frame)
 
     @cached_property
-    def stacks(self) -> dict[str, Stack]:
+    def stacks(self) -> dict[str, DeviceStack]:
         """The sets of like switches that are drawn as one box. A stack goes where its members are moved to."""
         stacks, (x, y), composed = {}, self._squeeze, self.arrangement.boxes
         for name, (members, box) in self._composed_stacks.items():
@@ -123,7 +123,7 @@ class Placement(ABC):
             width = box.width * x + box.height * (1 - x)
             if shown := tuple(filter(self._shows, members)):
                 place = Box.centred(box.x * x + right, box.y * y + down, width, box.height)
-                stacks[name if shown[1:] else shown[0]] = Stack(shown, place)
+                stacks[name if shown[1:] else shown[0]] = DeviceStack(shown, place)
         return stacks
 
     def _shows(self, name: str) -> bool:
@@ -156,5 +156,5 @@ def shown_of(topology: Topology, layers: frozenset[Layer], excerpt: Excerpt | No
 
 
 @per_wiring
-def _stacks(topology: Topology, container: Container, view: View, nested: bool) -> dict[str, Stack]:
+def _stacks(topology: Topology, container: Container, view: View, nested: bool) -> dict[str, DeviceStack]:
     return stacks_of(topology, arrange(topology, container, view, nested))

@@ -15,12 +15,12 @@ _HEIGHT, _LEAST_WIDTH, _WIDTH_PER_BAND = 96.0, 340.0, 135.0
 _GAP_SHARE = 0.08
 
 
-class Stack(NamedTuple):
+class DeviceStack(NamedTuple):
     members: tuple[str, ...]
     box: Box
 
 
-def stacks_of(topology: Topology, arrangement: Arrangement) -> dict[str, Stack]:
+def stacks_of(topology: Topology, arrangement: Arrangement) -> dict[str, DeviceStack]:
     """Switches are alike if they are one part, stand in one row, and serve the same GPUs, nodes or other stacks."""
     if arrangement.radial:
         return {}
@@ -52,7 +52,7 @@ def stacks_of(topology: Topology, arrangement: Arrangement) -> dict[str, Stack]:
             if len(sets) < len(row):
                 far = [boxes[peer] for peer in set().union(*map(peers, members))]
                 name = f"{members[0]}…{members[-1]}" if members[1:] else members[0]
-                stacks[name] = Stack(members, _box(room, far, alone=len(sets) == 1))
+                stacks[name] = DeviceStack(members, _box(room, far, alone=len(sets) == 1))
                 boxes[name] = stacks[name].box
                 box_of |= dict.fromkeys(members, name)
         waiting -= set(row)

@@ -35,7 +35,7 @@ class Disc(NamedTuple):
     box: Box
 
 
-class Batch(NamedTuple):
+class EdgeBatch(NamedTuple):
     """Edges that were joined in one go. `room` is the widest that they may be drawn."""
 
     rows: Ints
@@ -66,7 +66,7 @@ class Figure:
     stems: list[Floats] = field(default_factory=list)  # cubics from discs to what they stand for
     discs: list[Disc] = field(default_factory=list)
     words: list[Words] = field(default_factory=list)
-    batches: list[Batch] = field(default_factory=list)
+    batches: list[EdgeBatch] = field(default_factory=list)
 
     def place(self, holders: Ints, centres: Floats, size: tuple[float, float]) -> None:
         for holder, (x, y) in zip(holders.tolist(), centres.tolist(), strict=True):
@@ -87,7 +87,7 @@ class Figure:
             back = (sources > targets) & (not one_way)
             firsts, seconds, edges = distinct_pairs(np.where(back, targets, sources), np.where(back, sources, targets))
             before = sum(len(batch.cubics) for batch in self.batches)
-            self.batches.append(Batch(rows, 2 * (before + edges) + back, route(firsts, seconds), room, aside))
+            self.batches.append(EdgeBatch(rows, 2 * (before + edges) + back, route(firsts, seconds), room, aside))
 
     @cached_property
     def edges(self) -> Edges:
@@ -119,7 +119,7 @@ class Figure:
             corners.append(points)
         return np.concatenate(corners, axis=1)
 
-    def each_edge(self, value: Callable[[Batch], float]) -> Floats:
+    def each_edge(self, value: Callable[[EdgeBatch], float]) -> Floats:
         return np.repeat([float(value(batch)) for batch in self.batches], [len(b.cubics) for b in self.batches])
 
     def ends_of(self, edge: int) -> tuple[str, str]:

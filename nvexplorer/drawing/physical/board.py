@@ -32,7 +32,7 @@ from nvexplorer.drawing.physical.model import (
     link_width,
 )
 from nvexplorer.drawing.physical.packages import CARD_HEIGHT, Package, footprint, is_card, package
-from nvexplorer.drawing.physical.traces import Run, Seat, bow, route
+from nvexplorer.drawing.physical.traces import Seat, TraceRun, bow, route
 from nvexplorer.drawing.physical.units import kind_of
 from nvexplorer.hardware.parts import SCALE_UP, Family, Kind
 from nvexplorer.hardware.topology import GroupKind, Topology
@@ -213,7 +213,7 @@ class Board:
                 beyond = beyond._replace(x=entries[bundle], width=bundle.count * 0.1)
             a, b = (seats.get(end) or beyond for end in (bundle.a, bundle.b))
             assert a and b
-            runs[bundle] = Run(a, b, bundle.count, width)
+            runs[bundle] = TraceRun(a, b, bundle.count, width)
         return wires | dict(
             zip(runs, route(list(runs.values()), list(seats.values()), self.width, self.z), strict=True)
         )

@@ -31,7 +31,7 @@ class Seat(NamedTuple):
         return self.y + self.depth * (0.5 if back else -0.5)
 
 
-class Run(NamedTuple):
+class TraceRun(NamedTuple):
     """Some links, each `width` wide, between two seats."""
 
     a: Seat
@@ -51,7 +51,7 @@ class _Gate(NamedTuple):
     y: float = 0.0
 
 
-def route(runs: Sequence[Run], seats: Sequence[Seat], board_width: float, z: float) -> list[Wire]:
+def route(runs: Sequence[TraceRun], seats: Sequence[Seat], board_width: float, z: float) -> list[Wire]:
     """A wire for each run. Links within a row go round the parts between."""
     rows: dict[int, list[Seat]] = defaultdict(list)
     for seat in sorted(seats, key=lambda seat: seat.x):
@@ -124,7 +124,7 @@ def _are_neighbours(row: list[Seat], a: Seat, b: Seat) -> bool:
     return abs(row.index(a) - row.index(b)) == 1
 
 
-def _wire(run: Run, stops: list[tuple[float, float]], rows: dict[int, list[Seat]], z: float) -> Wire:
+def _wire(run: TraceRun, stops: list[tuple[float, float]], rows: dict[int, list[Seat]], z: float) -> Wire:
     first, last = sorted(run[:2])
     if not stops:
         pitch = min(run.width * _PITCH, 0.8 * min(first.depth, last.depth) / run.links)

@@ -17,10 +17,10 @@ from nvexplorer.drawing.slides.frame import Frame, frame_of
 from nvexplorer.drawing.slides.layouts import box_of, divided, in_slots, rows_in
 from nvexplorer.drawing.slides.lives import Prepared, labelled, live_title, prepared
 from nvexplorer.drawing.slides.statics import Statics
-from nvexplorer.drawing.slides.wording import Outline, Words, outline_of, source_of
+from nvexplorer.drawing.slides.wording import TalkOutline, Words, outline_of, source_of
 from nvexplorer.support.units import listed
 
-__all__ = ["Outline", "outline_of", "page_of", "slide_document", "slide_page", "slide_title"]
+__all__ = ["TalkOutline", "outline_of", "page_of", "slide_document", "slide_page", "slide_title"]
 
 Size = tuple[float, float]
 _KEYS_HEIGHT = 52.0
@@ -46,7 +46,7 @@ def slide_title(slide: Slide) -> str:
     return " ".join(paragraph.text for paragraph in typed) or automatic or next(others, slide.layout.label)
 
 
-def page_of(slide: Slide, outline: Outline, style: Style, size: Size = SLIDE) -> Page:
+def page_of(slide: Slide, outline: TalkOutline, style: Style, size: Size = SLIDE) -> Page:
     """Never refuses: a talk must go on, so a diagram whose traffic cannot run says why."""
     style, words = replace(style, least_text_px=LABEL_PX), Words(slide, outline)
     without = slide.removed | ({Part.TRAFFIC, Part.LEGEND, Part.RACK} if slide.layout.is_display else set())

@@ -20,7 +20,7 @@ _RULE_WIDTH, _BAR_INDENT, _CONTENT_GAP, _PILLS_HEIGHT = 120.0, 52.0, 96.0, 56.0
 
 
 @dataclass(frozen=True)
-class Display:
+class TitlePage:
     """`places` are where each line of words stands, or would stand."""
 
     elements: Sequence[PageElement]
@@ -62,7 +62,7 @@ def display(
     has_picture: bool,
     below: float,
     style: Style,
-) -> Display:
+) -> TitlePage:
     """The words are centred in the height, together with `below` pixels of other elements under them."""
     column, is_closing = words_column(layout, room, has_picture), layout is SlideLayout.CLOSING
     across = column.grown(-0.1 * column.width, 0) if is_closing else column
@@ -95,4 +95,4 @@ def display(
     has_bar = elements and not (below if is_closing else layout is SlideLayout.TITLE and has_picture and not below)
     ornaments = [Rect(bar, min(bar.width, bar.height) / 2, style.theme.accent)] if has_bar else []
     places = {Part(text.id): text.box for text in texts if text.paragraphs or not (below and text.id == Part.CAPTION)}
-    return Display(elements, places, [under] if is_closing else [beside, under], ornaments)
+    return TitlePage(elements, places, [under] if is_closing else [beside, under], ornaments)

@@ -7,7 +7,7 @@ from nvexplorer.document.files.systems import systems
 from nvexplorer.document.slides import Slide
 from nvexplorer.drawing.page.blanks import NO_VALUE
 from nvexplorer.drawing.page.quantities import QUANTITIES
-from nvexplorer.drawing.slides.wording import Outline, Words
+from nvexplorer.drawing.slides.wording import TalkOutline, Words
 from nvexplorer.engine.traffic import Algorithm, Collective
 
 _MOST_USED = ("time", "busbw", "size", "gpus", "links", "gpu_rate", "step_time")
@@ -22,7 +22,7 @@ class Offer(NamedTuple):
     value: str = ""
 
 
-def on_offer(slide: Slide, outline: Outline, typed: str = "") -> list[Offer]:
+def on_offer(slide: Slide, outline: TalkOutline, typed: str = "") -> list[Offer]:
     """What can complete `typed`, which is the text since the opening brace. Figures that are lacking are left out."""
     words, cut = Words(slide, outline), max(typed.rfind("."), typed.rfind("/")) + 1
     start, begun = typed[:cut], typed[cut:]

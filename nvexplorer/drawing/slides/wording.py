@@ -10,23 +10,23 @@ from nvexplorer.drawing.page.blanks import Blanks
 
 
 @dataclass(frozen=True)
-class Outline:
+class TalkOutline:
     """What a slide needs of the rest of its talk: the labels along the strip, and the diagrams that have names."""
 
     stops: tuple[str, ...] = ()
     named: Mapping[str, Live] = field(default_factory=dict)
 
 
-def outline_of(talk: Document) -> Outline:
+def outline_of(talk: Document) -> TalkOutline:
     lives = [live for slide in talk.slides for live in slide.lives.values() if live.name]
     stops = dict.fromkeys(slide.stop for slide in talk.slides if slide.stop)
-    return Outline(tuple(stops), {live.name: live for live in reversed(lives)})
+    return TalkOutline(tuple(stops), {live.name: live for live in reversed(lives)})
 
 
 @dataclass(frozen=True)
 class Words:
     slide: Slide
-    outline: Outline
+    outline: TalkOutline
 
     @property
     def blanks(self) -> Blanks:

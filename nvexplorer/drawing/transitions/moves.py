@@ -15,7 +15,7 @@ from nvexplorer.drawing.transitions.layers import IN_S, OUT_S, End, Layer, Motio
 _SETTLE_S = 0.15  # labels and dots go before a motion and come after it
 
 
-class Blend:
+class Recolouring:
     """Nothing moves: links change colour, and what is written changes where it differs."""
 
     def __init__(self, old: End, new: End) -> None:
@@ -66,7 +66,7 @@ class Travel:
         return [*under, end.links(opacity), end.dots(opacity), *over, *end.above(opacity)]
 
 
-Move = Blend | Fade | Travel
+Move = Recolouring | Fade | Travel
 
 
 def move_between(old: End, new: End, redraws: bool = True) -> Move:
@@ -75,7 +75,7 @@ def move_between(old: End, new: End, redraws: bool = True) -> Move:
     if before.style.theme.background != after.style.theme.background:
         return Fade(old, new)
     if stand_alike(before, after) and old.camera == new.camera:
-        return Blend(old, new)
+        return Recolouring(old, new)
     motion = _physical_motion(old, new, redraws) or _zoom(old, new, redraws)
     if motion is None and not (before.clipped or after.clipped) and (glide := Glide(old, new)).is_clean:
         motion = glide

@@ -46,7 +46,6 @@ class AlgorithmSpec:
     build: Callable[[Communicator, Job], Schedule]  # raises `InputError` if these ranks cannot run it
     collectives: frozenset[Collective]
     in_nccl: frozenset[Collective] = frozenset()  # for the others, a caveat says that nothing was measured
-    nccl_name: str = ""  # its value of NCCL_ALGO
     auto_tries: Callable[[Communicator, Collective], bool] = _never  # auto predicts NCCL, so only where NCCL would
     all_pairs: frozenset[Collective] = frozenset()  # those for which every rank sends to every other at once
     point_to_point: bool = False  # made of NCCL's sends and receives, which get few channels and no LL128
@@ -61,7 +60,6 @@ ALGORITHMS: Mapping[Algorithm, AlgorithmSpec] = {
         ring,
         _RING_COLLECTIVES,
         in_nccl=_RING_COLLECTIVES,
-        nccl_name="Ring",
         auto_tries=_always,
         gpu_limit="the rate of the channels that NCCL runs",
     ),
@@ -69,7 +67,6 @@ ALGORITHMS: Mapping[Algorithm, AlgorithmSpec] = {
         tree,
         _ALL_REDUCE,
         in_nccl=_ALL_REDUCE,
-        nccl_name="Tree",
         auto_tries=_always,
         tree_shaped=True,
         gpu_limit="how fast the channels of a tree can add and forward",
@@ -78,7 +75,6 @@ ALGORITHMS: Mapping[Algorithm, AlgorithmSpec] = {
         in_switch,
         _ALL_REDUCE_AND_HALVES,
         in_nccl=_ALL_REDUCE_AND_HALVES,
-        nccl_name="NVLS",
         auto_tries=_nvls_in_one_node,
     ),
     # Where the switches can add, its schedule is NCCL's NVLSTree, and counts as NCCL's like any in-switch one.

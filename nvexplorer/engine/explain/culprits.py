@@ -22,7 +22,7 @@ from nvexplorer.support.units import counted, format_percent, listed
 THROUGH_THE_HOST = frozenset({PathKind.PIX, PathKind.PXB, PathKind.PHB, PathKind.SYS})
 
 
-class Cause(NamedTuple):
+class Blame(NamedTuple):
     """One sentence without its capital and full stop, and the links that it blames."""
 
     words: str
@@ -33,7 +33,7 @@ class Culprits:
     def __init__(self, resources: Resources) -> None:
         self._resources, self._topology = resources, resources.topology
 
-    def of(self, planned: PlannedJob) -> Cause | None:
+    def of(self, planned: PlannedJob) -> Blame | None:
         if not planned.limit.links:
             return None
         return (
@@ -59,7 +59,7 @@ class Culprits:
     def _is_nic(self) -> Flags:
         return self._resources.is_a(Kind.NIC)
 
-    def _gpus_short_of_links(self, planned: PlannedJob) -> Cause | None:
+    def _gpus_short_of_links(self, planned: PlannedJob) -> Blame | None:
         """Ranks that have lost scale-up links, and whose remaining ones are all full."""
         resources, topology, plan = self._resources, self._topology, planned.plan
         comm, full = plan.comm, set(planned.limit.links)
@@ -85,9 +85,9 @@ class Culprits:
         elif planned.job.collective is not Collective.COPY and len(gpus) < comm.size:
             words += f", and the others wait for {'it' if len(gpus) == 1 else 'them'}"
         working = [index for index in sorted(own_links) if topology.links_up(index)]
-        return Cause(words, tuple(working) if all_wait and len(gpus) < comm.size else planned.limit.links)
+        return Blame(words, tuple(working) if all_wait and len(gpus) < comm.size else planned.limit.links)
 
-    def _slow_link(self, planned: PlannedJob) -> Cause | None:
+    def _slow_link(self, planned: PlannedJob) -> Blame | None:
         """The weakest of the fullest links, if any of them has a fault."""
         links = self._topology.links
         faulty = sorted(set(self._faulty_links).intersection(planned.limit.links))
@@ -103,9 +103,9 @@ class Culprits:
             words = f"{which} {kind} link {between} runs at {format_percent(min(slow))}, and sets the pace"
         else:
             words = f"the {kind} links {between} set the pace, with {len(link.degraded)} of {link.count} down"
-        return Cause(words, tuple(faulty))
+        return Blame(words, tuple(faulty))
 
-    def _lost_rail(self, planned: PlannedJob) -> Cause | None:
+    def _lost_rail(self, planned: PlannedJob) -> Blame | None:
         """Whatever cuts a GPU off from its NIC's rail. Every node then gives that rail up."""
         resources, plan, links = self._resources, planned.plan, planned.limit.links
         if plan.spec.point_to_point or not self._dead_links or not self._is_cable_of_a_nic(links[0]):
@@ -121,9 +121,9 @@ class Culprits:
         ]
         if not lost or rails * len(plan.comm.nodes) >= (in_use & self._is_nic).sum():
             return None
-        return Cause(f"{self._what_is_down(lost)}, so every node uses only {counted(rails, 'NIC')}", links)
+        return Blame(f"{self._what_is_down(lost)}, so every node uses only {counted(rails, 'NIC')}", links)
 
-    def _lost_cable(self, planned: PlannedJob) -> Cause | None:
+    def _lost_cable(self, planned: PlannedJob) -> Blame | None:
         """A network link that is down beside each of the fullest ones, in the same host or on the same switch."""
         resources, links = self._resources, list(planned.limit.links)
         if not self._dead_links or resources.families[links[0]] not in NETWORK:
@@ -138,12 +138,12 @@ class Culprits:
         if not np.isin(full_places, dead_places).any(axis=1).all():
             return None
         lost = np.array(dead)[np.isin(dead_places, full_places).any(axis=1)].tolist()
-        return Cause(f"{self._what_is_down(lost)}, so other network links carry more", planned.limit.links)
+        return Blame(f"{self._what_is_down(lost)}, so other network links carry more", planned.limit.links)
 
     def _is_cable_of_a_nic(self, link: int) -> bool:
         return self._resources.families[link] in NETWORK and bool(self._is_nic[self._topology.ends[link]].any())
 
-    def _loosely_linked_gpus(self, planned: PlannedJob) -> Cause | None:
+    def _loosely_linked_gpus(self, planned: PlannedJob) -> Blame | None:
         """On part of a mesh, the ranks with the fewest links to the other ranks."""
         resources, topology, plan, limit = self._resources, self._topology, planned.plan, planned.limit
         comm = plan.comm
@@ -172,7 +172,7 @@ class Culprits:
         else:
             wired = sum(map(topology.links_up, topology.links_of(topology.devices[loose[0]].id, SCALE_UP)))
             words = f"with no switch, each GPU reaches the job's others on only {fewest} of its {wired} links"
-        return Cause(words, blamed if fewest else limit.links)
+        return Blame(words, blamed if fewest else limit.links)
 
     @cached_property
     def _mesh(self) -> dict[int, dict[int, int]]:

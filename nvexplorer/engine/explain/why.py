@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from nvexplorer.engine.explain.contention import Contention
-from nvexplorer.engine.explain.culprits import THROUGH_THE_HOST, Cause, Culprits
+from nvexplorer.engine.explain.culprits import THROUGH_THE_HOST, Blame, Culprits
 from nvexplorer.engine.explain.formula import NEGLIGIBLE
 from nvexplorer.engine.routing.cache import RouteCache
 from nvexplorer.engine.routing.router import PathKind
@@ -44,12 +44,12 @@ class Explainer:
             limit, others = contested
             names = listed([self._names[other] for other in others.tolist()])
             words = f"takes {time_s / alone_s:.2f} times as long as alone, because it shares {limit.name} with {names}"
-            cause, detail = Cause(words, limit.links), [f"Alone it takes {format_time(alone_s)}."]
+            cause, detail = Blame(words, limit.links), [f"Alone it takes {format_time(alone_s)}."]
         elif planned.cost.latency_s > alone_s / 2:
             cause = _latency_bound(planned)
             detail = [f"The links need only {format_time(sum(planned.bare_s))} for the bytes."]
         else:
-            cause = self._culprits.of(planned) or _too_small(planned) or Cause(_pace(planned), planned.limit.links)
+            cause = self._culprits.of(planned) or _too_small(planned) or Blame(_pace(planned), planned.limit.links)
             detail = [_busiest(planned), _bound(planned)]
         sentences = tuple(filter(None, [*detail, _relays(planned)]))
         return Why(f"{_opening(cause.words)}.", sentences, cause.links)
@@ -68,16 +68,16 @@ def _opening(words: str) -> str:
     return words[0].upper() + words[1:] if words.partition(" ")[0].islower() else words
 
 
-def _latency_bound(planned: PlannedJob) -> Cause:
+def _latency_bound(planned: PlannedJob) -> Blame:
     hops = round(sum(sum(stage.hops) for stage in planned.plan.profile.stages))
     steps = f"{counted(hops, 'hop')}{' in a row' if hops > 1 else ''}"
-    return Cause(f"latency-bound: starting up and {steps} take {format_time(planned.cost.latency_s)}", ())
+    return Blame(f"latency-bound: starting up and {steps} take {format_time(planned.cost.latency_s)}", ())
 
 
-def _too_small(planned: PlannedJob) -> Cause | None:
+def _too_small(planned: PlannedJob) -> Blame | None:
     share = float(planned.cost.latency_s + planned.cost.ramp_s) / sum(planned.alone_s)
     words = f"too small for full speed: latency and pipeline fill take {format_percent(share)} of the time"
-    return Cause(words, planned.limit.links) if share > 1 / 2 else None
+    return Blame(words, planned.limit.links) if share > 1 / 2 else None
 
 
 def _pace(planned: PlannedJob) -> str:

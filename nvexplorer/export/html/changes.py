@@ -18,7 +18,7 @@ _MOST_FINE_WIRES = 60  # more of them get half as many points
 _INSIDE = 0.002  # at its very ends, a change is only the pages themselves
 
 
-class Track(msgspec.Struct):
+class LayerTrack(msgspec.Struct):
     """A layer. `poses` is its opacity and scale, `places` its shift and any clip, each with a row for each moment.
 
     Like a `Blend`, it has a drawing for each of `starts`.
@@ -32,7 +32,7 @@ class Track(msgspec.Struct):
 
 class Change(msgspec.Struct):
     duration_s: float
-    tracks: list[Track]
+    tracks: list[LayerTrack]
 
 
 def recorded(change: PageChange, store: Store) -> Change:
@@ -68,7 +68,7 @@ def _keys(frame: Sequence[Layer], uses: Counter[int]) -> list[Hashable]:
     return keys[::-1]
 
 
-def _track(layers: dict[int, Layer], count: int, store: Store) -> Track:
+def _track(layers: dict[int, Layer], count: int, store: Store) -> LayerTrack:
     """Where a layer is absent, it waits unseen in its nearest pose."""
     nearest = [layers[min(layers, key=lambda at: abs(at - moment))] for moment in range(count + 1)]
     first, last = min(layers), max(layers)
@@ -76,7 +76,7 @@ def _track(layers: dict[int, Layer], count: int, store: Store) -> Track:
     if layers[first].shapes is layers[last].shapes:
         drawn = [first]
     frames = [layers[at] for at in drawn]
-    return Track(
+    return LayerTrack(
         store.table([(each.opacity * (at in layers), each.shift.scale) for at, each in enumerate(nearest)], 2000),
         store.table([(each.shift.x, each.shift.y, *(each.clip or ())) for each in nearest], 4),
         [round(at / count, 4) for at in drawn],

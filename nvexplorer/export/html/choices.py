@@ -16,7 +16,7 @@ from nvexplorer.support.errors import InputError
 MOST_SCENARIOS = 12
 
 
-class Choice(NamedTuple):
+class ScenarioChoice(NamedTuple):
     """Without a `subject`, `refusal` says why the scenario cannot run."""
 
     scenario: int
@@ -26,7 +26,7 @@ class Choice(NamedTuple):
     refusal: str = ""
 
 
-def choices_of(subject: DiagramSubject) -> Iterator[Choice]:
+def choices_of(subject: DiagramSubject) -> Iterator[ScenarioChoice]:
     """`subject` itself is among them. A part of a machine keeps its scene, so it offers only other scenarios."""
     panel, look = subject.picture.panel, subject.picture.look
     document, shown = panel.scene.document, Show.DATA if look.shows_data else Show.LOAD
@@ -36,12 +36,12 @@ def choices_of(subject: DiagramSubject) -> Iterator[Choice]:
         name = traffic.name or f"Scenario {index + 1}"
         for show in [shown] if is_part or is_fixed else Show:
             if (index, show) == (document.active_scenario, shown):
-                yield Choice(index, name, show, subject)
+                yield ScenarioChoice(index, name, show, subject)
             elif not is_fixed:
                 try:
-                    yield Choice(index, name, show, _other(subject, index, show, is_part))
+                    yield ScenarioChoice(index, name, show, _other(subject, index, show, is_part))
                 except InputError as error:
-                    yield Choice(index, name, show, None, str(error))
+                    yield ScenarioChoice(index, name, show, None, str(error))
 
 
 def _other(subject: DiagramSubject, scenario: int, show: Show, keeps_scene: bool) -> DiagramSubject:

@@ -76,7 +76,7 @@ class Flights(Layer):
     flights: Part
 
 
-class Run:
+class PanelRun:
     """A panel at each span of its page's run. The span of the still picture is read at that very moment."""
 
     def __init__(self, page: Page, panel: Panel) -> None:
@@ -94,7 +94,7 @@ class Run:
         return [self.diagram.with_overlay(overlay) if overlay else self.diagram for overlay in overlays]
 
 
-def layers_of(page: Page, runs: Sequence[Run], store: Store) -> list[Layer]:
+def layers_of(page: Page, runs: Sequence[PanelRun], store: Store) -> list[Layer]:
     """From the bottom up. Panels that lie apart are interleaved, so that they share the player's few surfaces."""
     stacks = [_panel_layers(run, store) for run in runs]
     overlap = any(one.viewport.overlaps(other.viewport) for one, other in combinations(page.panels, 2))
@@ -102,7 +102,7 @@ def layers_of(page: Page, runs: Sequence[Run], store: Store) -> list[Layer]:
     return [*layers, Turns([0], [store.drawing(page.fixed)]), *_moving(page, store)]
 
 
-def _panel_layers(run: Run, store: Store) -> list[list[Layer]]:
+def _panel_layers(run: PanelRun, store: Store) -> list[list[Layer]]:
     """What lies under the dots, the dots, what lies over them, and the data."""
     diagrams, playback, clip = run.diagrams, run.playback, run.panel.clip
     links = link_looks(diagrams, run.edges, MOST_STROKES) if playback else np.zeros(1, np.intp)
@@ -121,13 +121,13 @@ def _panel_layers(run: Run, store: Store) -> list[list[Layer]]:
     ]
 
 
-def _turns(run: Run, looks: Ints, drawings: dict[int, Part]) -> Turns:
+def _turns(run: PanelRun, looks: Ints, drawings: dict[int, Part]) -> Turns:
     shown = np.array([drawings[look] for look in looks.tolist()])
     changes = np.flatnonzero(np.diff(shown, prepend=-1))
     return Turns(run.edges[changes].tolist(), shown[changes].tolist(), clip=run.panel.clip)
 
 
-def _dots(run: Run, playback: Playback, store: Store) -> Iterator[Dots]:
+def _dots(run: PanelRun, playback: Playback, store: Store) -> Iterator[Dots]:
     at_edges = [playback.flow(at_s, run.panel.px_per_byte) for at_s in run.edges * run.page.duration_s]
     within = [playback.flow(at_s) for at_s in run.times_s]
     for paths in run.diagram.dot_paths:
@@ -138,7 +138,7 @@ def _dots(run: Run, playback: Playback, store: Store) -> Iterator[Dots]:
             yield _dots_on(paths, np.flatnonzero(used), np.hstack([travels, busy])[used], run, store)
 
 
-def _dots_on(paths: DotPaths, rows: Ints, motions: Floats, run: Run, store: Store) -> Dots:
+def _dots_on(paths: DotPaths, rows: Ints, motions: Floats, run: PanelRun, store: Store) -> Dots:
     motions, motion = np.unique(motions, axis=0, return_inverse=True)
     return Dots(
         edges=run.edges.tolist(),
@@ -156,7 +156,7 @@ def _dots_on(paths: DotPaths, rows: Ints, motions: Floats, run: Run, store: Stor
     )
 
 
-def _flights(run: Run, playback: DataPlayback, store: Store) -> Flights:
+def _flights(run: PanelRun, playback: DataPlayback, store: Store) -> Flights:
     """A buffer that is there at the end of its panel's run stays, while any other panel runs on."""
 
     @cache

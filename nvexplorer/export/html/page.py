@@ -15,7 +15,7 @@ from nvexplorer.drawing.graphics.theme import Theme
 from nvexplorer.export.html.fonts import fonts_for
 from nvexplorer.export.html.privacy import carried_document, without_prices
 from nvexplorer.export.html.store import Store
-from nvexplorer.export.html.views import View, views_of
+from nvexplorer.export.html.views import RecordedView, views_of
 from nvexplorer.export.options import ExportOptions
 from nvexplorer.export.subjects import Subject
 from nvexplorer.export.svg.writer import font_list, xml_safe
@@ -62,7 +62,7 @@ def _colours(theme: Theme) -> str:
     return f":root {{ {colours}--fonts: {font_list(theme.font)}; color-scheme: {tone}; }}\n"
 
 
-def _outline(views: Sequence[View]) -> str:
+def _outline(views: Sequence[RecordedView]) -> str:
     """For readers and search engines that run no scripts."""
     return "".join(f"<h2>{_text(title)}</h2>" for title in dict.fromkeys(view.title for view in views) if title)
 

@@ -15,7 +15,7 @@ from nvexplorer.drawing.logical.diagram import LogicalDiagram
 from nvexplorer.drawing.logical.scene import EdgeRef
 from nvexplorer.drawing.page.tips import Thing, tip_text
 from nvexplorer.drawing.physical.diagram import PhysicalDiagram
-from nvexplorer.export.html.layers import Run
+from nvexplorer.export.html.layers import PanelRun
 from nvexplorer.export.html.store import Part, Store
 from nvexplorer.export.svg.writer import SvgWriter, cubic_path, numbers
 from nvexplorer.hardware.parts import Kind
@@ -47,7 +47,7 @@ class _Target(NamedTuple):
     ends: tuple[str, str] = ("", "")
 
 
-def targets_of(run: Run, store: Store) -> Targets:
+def targets_of(run: PanelRun, store: Store) -> Targets:
     diagram, playback = run.diagram, run.playback
     boxes = list(_boxes(diagram))
     under = [box for box in boxes if isinstance(diagram, PhysicalDiagram) and isinstance(box.thing, GroupRef)]

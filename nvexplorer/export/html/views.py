@@ -11,7 +11,7 @@ from nvexplorer.drawing.transitions.moves import stand_alike
 from nvexplorer.drawing.transitions.pages import PageChange
 from nvexplorer.export.html.changes import recorded
 from nvexplorer.export.html.choices import choices_of
-from nvexplorer.export.html.layers import Layer, Run, layers_of
+from nvexplorer.export.html.layers import Layer, PanelRun, layers_of
 from nvexplorer.export.html.store import Part, Store
 from nvexplorer.export.html.targets import Targets, targets_of
 from nvexplorer.export.html.words import words_of
@@ -35,7 +35,7 @@ class Sheet(msgspec.Struct):
     steps: list[float]
 
 
-class View(msgspec.Struct, kw_only=True, omit_defaults=True):
+class RecordedView(msgspec.Struct, kw_only=True, omit_defaults=True):
     sheet: Part | None = None
     title: str = ""
     description: str = ""
@@ -52,15 +52,15 @@ class View(msgspec.Struct, kw_only=True, omit_defaults=True):
     is_paused: bool = False
 
 
-def views_of(subjects: Sequence[Subject], options: ExportOptions, store: Store) -> list[View]:
+def views_of(subjects: Sequence[Subject], options: ExportOptions, store: Store) -> list[RecordedView]:
     if len(subjects) == 1 and isinstance(subjects[0], DiagramSubject) and options.traffic:
         return _choices(subjects[0], options, store)
-    views, numbers = list[View](), dict[int, int]()
-    before: tuple[Page, list[Run]] | None = None
+    views, numbers = list[RecordedView](), dict[int, int]()
+    before: tuple[Page, list[PanelRun]] | None = None
     for index, subject in enumerate(subjects):
         with slide_progress(index, len(subjects)):
             page = subject.page(options)
-            runs = [Run(page, panel) for panel in page.panels]
+            runs = [PanelRun(page, panel) for panel in page.panels]
             views.append(view := _view(page, runs, options, store))
             if isinstance(subject, SlideSubject):
                 pace = subject.pace if subject.index in numbers else Pace.RESTARTS
@@ -72,7 +72,7 @@ def views_of(subjects: Sequence[Subject], options: ExportOptions, store: Store) 
 
 
 def _change(
-    old: tuple[Page, list[Run]], new: tuple[Page, list[Run]], is_paused: bool, pace: Pace, store: Store
+    old: tuple[Page, list[PanelRun]], new: tuple[Page, list[PanelRun]], is_paused: bool, pace: Pace, store: Store
 ) -> Part | None:
     """Where nothing moves and the traffic goes on, the player has only to fade one page into the other."""
     is_at_start = pace is Pace.RESTARTS and not is_paused
@@ -83,14 +83,14 @@ def _change(
     return store.add(recorded(change, store))
 
 
-def _choices(subject: DiagramSubject, options: ExportOptions, store: Store) -> list[View]:
+def _choices(subject: DiagramSubject, options: ExportOptions, store: Store) -> list[RecordedView]:
     views, choices = [], list(choices_of(subject))
     for index, choice in enumerate(choices):
-        view = View(refusal=choice.refusal)
+        view = RecordedView(refusal=choice.refusal)
         if choice.subject:
             with part(f"Picture {index + 1} of {len(choices)}", index, len(choices)):
                 page = choice.subject.page(options)
-                view = _view(page, [Run(page, panel) for panel in page.panels], options, store)
+                view = _view(page, [PanelRun(page, panel) for panel in page.panels], options, store)
             view.duration = "" if subject.picture.look.concealed else format_time(page.duration_s)
         view.scenario, view.show = (choice.scenario, choice.name), choice.show
         view.is_first = choice.subject is subject
@@ -98,13 +98,13 @@ def _choices(subject: DiagramSubject, options: ExportOptions, store: Store) -> l
     return views
 
 
-def _view(page: Page, runs: Sequence[Run], options: ExportOptions, store: Store) -> View:
+def _view(page: Page, runs: Sequence[PanelRun], options: ExportOptions, store: Store) -> RecordedView:
     sheet = store.add(_sheet(page, runs, options, store))
     words = words_of(page, [run.diagram for run in runs])
-    return View(sheet=sheet, title=page.title, description=page.description, words=words, notes=page.notes)
+    return RecordedView(sheet=sheet, title=page.title, description=page.description, words=words, notes=page.notes)
 
 
-def _sheet(page: Page, runs: Sequence[Run], options: ExportOptions, store: Store) -> Sheet:
+def _sheet(page: Page, runs: Sequence[PanelRun], options: ExportOptions, store: Store) -> Sheet:
     duration_s = page.duration_s
     has_highlight = any(panel.faded for panel in page.panels)  # then the faded whole is what is pointed at
     data = [run.playback for run in runs if isinstance(run.playback, DataPlayback)]

@@ -29,7 +29,7 @@ class Ink(NamedTuple):
 
 
 @dataclass
-class Batch:
+class ShapeBatch:
     """Text and pictures have no `ink`, and are never gathered."""
 
     ink: Ink | None
@@ -48,9 +48,9 @@ def ink_of(shape: Outlined, opacity: float) -> Ink:
     return Ink(shape.fill, shape.stroke, round(shape.width, 1), opacity, DASH if shape.dashed else (), closed)
 
 
-def batches(leaves: Iterable[tuple[Shape, float]], merge: bool) -> list[Batch]:
+def batches(leaves: Iterable[tuple[Shape, float]], merge: bool) -> list[ShapeBatch]:
     """A shape joins an earlier one of its look only if nothing painted between the two lies under it."""
-    made: list[Batch] = []
+    made: list[ShapeBatch] = []
     for shape, opacity in leaves:
         if (box := extent([shape])) is None:
             continue
@@ -59,11 +59,11 @@ def batches(leaves: Iterable[tuple[Shape, float]], merge: bool) -> list[Batch]:
             batch.shapes.append(shape)
             batch.boxes.append(box)
         else:
-            made.append(Batch(ink, [shape], opacity, [box]))
+            made.append(ShapeBatch(ink, [shape], opacity, [box]))
     return made
 
 
-def _open_to(ink: Ink, shape: Shape, box: Box, made: list[Batch]) -> Batch | None:
+def _open_to(ink: Ink, shape: Shape, box: Box, made: list[ShapeBatch]) -> ShapeBatch | None:
     for batch in reversed(made):
         if batch.ink == ink:
             return batch

@@ -26,7 +26,7 @@ from nvexplorer.export.framing import extent
 from nvexplorer.export.pptx.connectors import Glue
 from nvexplorer.export.pptx.cropping import cropped
 from nvexplorer.export.pptx.drawingml import UNSEEN, Drawn, Pen, rounded
-from nvexplorer.export.pptx.merging import Batch, Ink, batches, by_link, figures_of
+from nvexplorer.export.pptx.merging import Ink, ShapeBatch, batches, by_link, figures_of
 from nvexplorer.painting.images import bitmap_bytes
 
 _MOST_CONNECTORS, _MOST_POINTED = 200, 48  # among more links, arrowheads in their own colour are lost
@@ -101,7 +101,7 @@ class ShapeWriter:
     def _written(self, shapes: Iterable[Shape], opacity: float, merge: bool) -> list[Drawn]:
         return [drawn for batch in batches(_leaves(shapes, opacity, merge), merge) for drawn in self._batch(batch)]
 
-    def _batch(self, batch: Batch) -> Iterator[Drawn]:
+    def _batch(self, batch: ShapeBatch) -> Iterator[Drawn]:
         match batch.shapes[0]:
             case Text() as text:
                 yield self._pen.label(text, batch.opacity)

@@ -7,7 +7,7 @@ from itertools import combinations
 from nvexplorer.document.survey import Origin, Survey, Tie, Unit
 from nvexplorer.hardware.parts import Kind
 from nvexplorer.importers.readers.gpu_models import memory_bytes_in, models_in
-from nvexplorer.importers.readers.smi_topo_text import Matrix, find_matrices
+from nvexplorer.importers.readers.smi_topo_text import TopoTable, find_matrices
 
 _ONE_SWITCH = {"PIX"}
 _SWITCHES = {*_ONE_SWITCH, "PXB"}
@@ -20,7 +20,7 @@ def read_matrices(text: str) -> list[Survey]:
     return [_survey(text, matrix, is_alone=not matrices[1:]) for matrix in matrices]
 
 
-def _survey(text: str, matrix: Matrix, is_alone: bool) -> Survey:
+def _survey(text: str, matrix: TopoTable, is_alone: bool) -> Survey:
     nics = sorted((label for label in matrix.labels if label not in matrix.gpus), key=_natural_key)
     ids = {gpu: f"gpu{int(gpu[3:])}" for gpu in matrix.gpus} | {nic: f"nic{number}" for number, nic in enumerate(nics)}
     units, parents = _tree(matrix)
@@ -45,7 +45,7 @@ def _survey(text: str, matrix: Matrix, is_alone: bool) -> Survey:
     return Survey(origin, tuple(units), ties, likely_gpu=_likely_gpu(matrix, ties), notes=notes)
 
 
-def _tree(matrix: Matrix) -> tuple[list[Unit], dict[str, str]]:
+def _tree(matrix: TopoTable) -> tuple[list[Unit], dict[str, str]]:
     """The NUMA nodes and PCIe switches, and the one that each label hangs from."""
     cpus: list[Unit] = []
     switches: list[Unit] = []
@@ -71,7 +71,7 @@ def _tree(matrix: Matrix) -> tuple[list[Unit], dict[str, str]]:
     return cpus + switches, parents
 
 
-def _numa_nodes(matrix: Matrix) -> list[list[str]]:
+def _numa_nodes(matrix: TopoTable) -> list[list[str]]:
     """The labels in each NUMA node.
 
     An NV cell hides the PCIe path between two GPUs. So GPUs with the same CPU affinity share a node too, unless a SYS
@@ -91,7 +91,7 @@ def _numa_nodes(matrix: Matrix) -> list[list[str]]:
     return nodes
 
 
-def _affinity(matrix: Matrix, label: str) -> list[str]:
+def _affinity(matrix: TopoTable, label: str) -> list[str]:
     return matrix.affinities.get(label, [])[:1]
 
 
@@ -107,7 +107,7 @@ def _components(labels: Iterable[str], are_near: Callable[[str, str], bool]) -> 
     return sets
 
 
-def _likely_gpu(matrix: Matrix, ties: tuple[Tie, ...]) -> str:
+def _likely_gpu(matrix: TopoTable, ties: tuple[Tie, ...]) -> str:
     """A GPU whose memory is a NUMA node must be beside a Grace CPU. Otherwise the table gives no hint."""
     affinities = [matrix.affinities[gpu] for gpu in matrix.gpus]
     widest = max((tie.count for tie in ties), default=0)
@@ -117,7 +117,7 @@ def _likely_gpu(matrix: Matrix, ties: tuple[Tie, ...]) -> str:
     return ""
 
 
-def _notes(matrix: Matrix, has_nvlink: bool) -> Iterable[str]:
+def _notes(matrix: TopoTable, has_nvlink: bool) -> Iterable[str]:
     if has_nvlink:
         yield "An NV cell hides the PCIe path of its pair, so PCIe switches are drawn only where other cells show them."
     elif matrix.gpus[1:] and not matrix.hides_nvlink and "NV#" not in matrix.following:

@@ -30,7 +30,7 @@ _WHOLE_OUTPUT = "Paste the whole output of `nvidia-smi topo -m`, from the header
 
 
 @dataclass(frozen=True)
-class Matrix:
+class TopoTable:
     """The table, as text.
 
     `cells` holds each pair in both orders. `affinities` holds the CPU and NUMA figures beside each row.
@@ -52,10 +52,10 @@ def has_matrix(text: str) -> bool:
     return _ANY_ROW.search(text) is not None
 
 
-def find_matrices(text: str) -> list[Matrix]:
+def find_matrices(text: str) -> list[TopoTable]:
     """The first whole table of `topo -m`, and that of `topo -mp`. If there is none, the first fault is explained."""
     errors = []
-    found: dict[bool, Matrix] = {}
+    found: dict[bool, TopoTable] = {}
     for first_row in islice(_FIRST_ROW.finditer(text), _MAX_CANDIDATES):
         start = first_row.start()
         before = text[max(0, start - _HEADER_CHARACTERS) : start]
@@ -77,7 +77,7 @@ def find_matrices(text: str) -> list[Matrix]:
     raise errors[0] if errors else InputError(f"The first rows of the matrix are missing. {_WHOLE_OUTPUT}")
 
 
-def _read(before: str, table: str, first_gpu: str) -> Matrix:
+def _read(before: str, table: str, first_gpu: str) -> TopoTable:
     if _PEER_STATUS.match(table, table.index("X") + 1):
         raise InputError(
             "This is the table of `nvidia-smi topo -p2p`, which says where peer access works but not how the GPUs "
@@ -101,7 +101,7 @@ def _read(before: str, table: str, first_gpu: str) -> Matrix:
         elif label.startswith("GPU"):  # rows of NICs are often deleted, and the GPUs' rows say enough without them
             raise _broken_row(label, len(cells), labels)
     following = table[index : index + 4 * _ROW_CHARACTERS]
-    return Matrix(tuple(labels), _pairs(labels, rows), affinities, following, not _has_another(table, index))
+    return TopoTable(tuple(labels), _pairs(labels, rows), affinities, following, not _has_another(table, index))
 
 
 def _header(before: str, first_gpu: str) -> list[str]:
@@ -183,7 +183,7 @@ def _pairs(labels: list[str], rows: dict[str, list[str]]) -> dict[tuple[str, str
     return cells | {(column, row): cell for (row, column), cell in cells.items() if row in gpus or column not in rows}
 
 
-def _hides_nvlink(before: str, matrix: Matrix) -> bool:
+def _hides_nvlink(before: str, matrix: TopoTable) -> bool:
     """Whether the table came from `topo -mp`, by the command above it or by a legend that ends without NV#."""
     commands = re.findall(r"topo +(-mp|--matrix_pci|-m|--matrix)\b", before)
     legend = re.search(r"PIX += [^\n#]{0,200}\s{1,64}NIC Legend", matrix.following)

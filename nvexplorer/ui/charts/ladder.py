@@ -11,13 +11,13 @@ from nvexplorer.drawing.diagram.overlay import Focus
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Rect, Shape
 from nvexplorer.support.units import format_time
-from nvexplorer.ui.charts.plot import Plot
+from nvexplorer.ui.charts.plot import PlotWidget
 from nvexplorer.ui.charts.tab import WAYS, ChartTab
 from nvexplorer.ui.kit.widgets import label
 from nvexplorer.ui.state.context import Context
 
 
-class BarPlot(Plot[BarChart]):
+class BarPlot(PlotWidget[BarChart]):
     """`bar_index` is the bar under the pointer."""
 
     pointed = Signal()

@@ -11,14 +11,14 @@ from nvexplorer.drawing.charts.lines import FILL_OPACITY, SPREAD_OPACITY, Line, 
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import DASH, Rect, Shape
 from nvexplorer.painting.painter import colour
-from nvexplorer.ui.charts.plot import TEXT_PX, Plot, Reading
+from nvexplorer.ui.charts.plot import TEXT_PX, PlotWidget, Reading
 from nvexplorer.ui.state.context import Context
 
 _MOST_ZOOM = 200
 _KEY_STEPS = 50  # across a stepped line, which has a value everywhere
 
 
-class LinePlot(Plot[LineChart]):
+class LinePlot(PlotWidget[LineChart]):
     """If it `zooms`, the wheel does so along x, a drag pans, and a double click shows everything again.
 
     Signals carry the index of a line in the chart and an x; `pointed` has -1 when the pointer has left.

@@ -16,14 +16,14 @@ from nvexplorer.drawing.graphics.theme import channels
 from nvexplorer.engine.explain.route import Route, route_between
 from nvexplorer.engine.traffic import Algorithm, Collective
 from nvexplorer.support.errors import InputError
-from nvexplorer.ui.charts.plot import Plot, Reading
+from nvexplorer.ui.charts.plot import PlotWidget, Reading
 from nvexplorer.ui.charts.tab import WAYS, ChartTab
 from nvexplorer.ui.kit.worker import Worker
 from nvexplorer.ui.state.context import Context
 from nvexplorer.ui.traffic.job_bar import change_job
 
 
-class GridPlot(Plot[GridChart]):
+class GridPlot(PlotWidget[GridChart]):
     """`cell` is the row and column under the pointer."""
 
     pointed = Signal()

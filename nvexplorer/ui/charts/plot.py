@@ -48,7 +48,7 @@ class ShapesItem(QGraphicsItem):
         paint(painter, self.shapes)
 
 
-class Plot(pg.GraphicsView, Generic[AnyChart]):  # type: ignore[misc]
+class PlotWidget(pg.GraphicsView, Generic[AnyChart]):  # type: ignore[misc]
     """Subclasses put pyqtgraph items in `view`, and shapes `under` and `over` it.
 
     The pointer and the arrow keys move a read-out, which screen readers get as the description.

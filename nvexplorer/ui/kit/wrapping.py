@@ -99,7 +99,7 @@ class WrappingComboBox(QComboBox):
         room, text = self._room(), self._text
         if self.is_cut:
             text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room.width())
-        with QStylePainter(self) as painter:
+        with (painter := QStylePainter(self)):
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
             painter.drawText(room, _WRAPPED, text)
         return None

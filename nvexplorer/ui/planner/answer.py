@@ -12,7 +12,7 @@ Value = TypeVar("Value")
 _PATIENCE_S = 0.04  # waiting this long spares small machines a flash of old figures
 
 
-class Answer(QObject, Generic[Value]):
+class LatestAnswer(QObject, Generic[Value]):
     """`value` always answers the latest question. It is None while working, and after a `refusal`."""
 
     changed = Signal()

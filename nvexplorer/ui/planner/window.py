@@ -28,7 +28,7 @@ from nvexplorer.ui.charts.sharing import Sharing
 from nvexplorer.ui.files import Files
 from nvexplorer.ui.kit.widgets import Refilled, button, column, framed, label, named, row, scrolling
 from nvexplorer.ui.planner import pages
-from nvexplorer.ui.planner.answer import Answer
+from nvexplorer.ui.planner.answer import LatestAnswer
 from nvexplorer.ui.planner.controls import Controls, Quick
 from nvexplorer.ui.planner.views import PictureView
 from nvexplorer.ui.planner.watch import Watch, racers
@@ -47,10 +47,10 @@ class PlannerWindow(QWidget):
         super().__init__(parent, Qt.WindowType.Window)
         self._context, self._files = context, files
         self.controls, self.watch = Controls(files), Watch(context.preferences, self._edit)
-        self.plan: Answer[ModelPlan] = Answer(self)
-        self.picture: Answer[Shareable] = Answer(self)
-        self.ranking: Answer[Ranking] = Answer(self)
-        self.baseline: Answer[pages.Baseline] = Answer(self)
+        self.plan: LatestAnswer[ModelPlan] = LatestAnswer(self)
+        self.picture: LatestAnswer[Shareable] = LatestAnswer(self)
+        self.ranking: LatestAnswer[Ranking] = LatestAnswer(self)
+        self.baseline: LatestAnswer[pages.Baseline] = LatestAnswer(self)
         self.page: PlanChart | None = PlanChart.STEP
         self._drawn: object = None
         self._lay_out()
@@ -150,7 +150,7 @@ class PlannerWindow(QWidget):
             answer.drop()
 
     @property
-    def _answers(self) -> tuple[Answer[Any], ...]:
+    def _answers(self) -> tuple[LatestAnswer[Any], ...]:
         return self.plan, self.picture, self.ranking, self.baseline
 
     def _shared(self) -> Shareable | None:

@@ -12,7 +12,7 @@ from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Rect, Shape
 from nvexplorer.drawing.graphics.style import MEDIUM, Style
 from nvexplorer.drawing.page.page import SLIDE
-from nvexplorer.drawing.slides.wording import Outline, outline_of
+from nvexplorer.drawing.slides.wording import TalkOutline, outline_of
 from nvexplorer.painting.painter import paint, painted
 from nvexplorer.ui.kit.widgets import ModelIndex
 from nvexplorer.ui.kit.worker import Worker
@@ -31,7 +31,7 @@ class Thumbnails(QObject):
         self._drawn: dict[int, tuple[Slide, tuple[object, ...], str, QImage]] = {}  # by identity: slides have no hash
         self._worker = Worker(self)
 
-    def of(self, slide: Slide, outline: Outline, style: Style) -> tuple[str, QImage | None]:
+    def of(self, slide: Slide, outline: TalkOutline, style: Style) -> tuple[str, QImage | None]:
         """A slide's title and picture. A picture in another theme is used until the right one is drawn."""
         kept, look = self._drawn.get(id(slide)), (outline, style.theme)
         if not (kept and kept[1] == look) and not self._worker.busy:
@@ -52,7 +52,7 @@ def _title(slide: Slide) -> str:
     return slide_title(slide)
 
 
-def _drawn(slide: Slide, outline: Outline, style: Style) -> tuple[str, QImage]:
+def _drawn(slide: Slide, outline: TalkOutline, style: Style) -> tuple[str, QImage]:
     from nvexplorer.drawing.slides.compose import page_of  # slow to load
 
     page = page_of(slide, outline, Style(style.theme, style.measure, style.split))

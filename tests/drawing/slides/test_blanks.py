@@ -13,7 +13,7 @@ from nvexplorer.document.planning.workload import Layout, Workload
 from nvexplorer.document.slides import Live, Slide
 from nvexplorer.drawing.page import words
 from nvexplorer.drawing.slides.offers import on_offer
-from nvexplorer.drawing.slides.wording import Outline, Words, outline_of
+from nvexplorer.drawing.slides.wording import TalkOutline, Words, outline_of
 from nvexplorer.hardware.faults import apply_failure
 from nvexplorer.support.units import format_time
 
@@ -48,7 +48,7 @@ def test_a_plan_is_quoted_on_its_own_machine_or_another():
 
 def test_a_slide_quotes_its_second_diagram_and_its_rivals():
     slide = Slide.of(Live(BOARD, rivals=(load_system("dgx2"),)), Live(load_system("dgx1-p100")))
-    assert Words(slide, Outline()).filled("{links} {rival.links} {diagram2.links}") == "18 6 4"
+    assert Words(slide, TalkOutline()).filled("{links} {rival.links} {diagram2.links}") == "18 6 4"
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,13 @@
 import re
 import shlex
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from nvexplorer.cli import COMMANDS, main
+from nvexplorer.document.files.reading import parse_document
 from nvexplorer.document.files.systems import systems
 
 ROOT = Path(__file__).parents[1]
@@ -58,3 +60,22 @@ def test_a_command_of_the_manual_runs(line, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     briefly = ["--seconds", "1"] if line.endswith((".gif", ".mp4")) else []
     assert main([*shlex.split(line), *briefly]) == 0
+
+
+def test_the_options_that_the_manual_names_exist(capsys):
+    for command in COMMANDS:
+        with suppress(SystemExit):
+            main([command, "--help"])
+    of_other_tools = {"--held-out", "--write", "--self-test", "--showtopo"}
+    named = {option for page in PAGES for option in re.findall(r"[` ](--[a-z-]+\b)(?!-)", page.read_text("utf-8"))}
+    assert named - set(re.findall(r"--[\w-]+", capsys.readouterr().out)) == of_other_tools
+
+
+def test_the_formats_examples_of_a_cluster_and_of_slides_open():
+    page = (ROOT / "docs" / "file-format.md").read_text("utf-8")
+    cluster, talk = (
+        parse_document(f'{{"format": "nvexplorer", "version": 2, {keys}}}'.encode())
+        for keys in re.findall(r'```\n(".*?)```', page, re.DOTALL)
+    )
+    assert (len(cluster.topology.gpus), cluster.topology.device("nic77").down) == (16 * 8, True)
+    assert [len(slide.lives) for slide in talk.slides] == [0, 1, 2]

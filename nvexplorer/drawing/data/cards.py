@@ -9,7 +9,7 @@ from nvexplorer.drawing.diagram.devices import outline
 from nvexplorer.drawing.diagram.diagram import Diagram
 from nvexplorer.drawing.diagram.groups import faults_in
 from nvexplorer.drawing.graphics.geometry import Box
-from nvexplorer.drawing.graphics.shapes import Anchor, Polyline, Rect, Shape
+from nvexplorer.drawing.graphics.shapes import Anchor, Polyline, Rect, Shape, Text
 from nvexplorer.drawing.graphics.style import BOLD, MEDIUM
 from nvexplorer.drawing.graphics.theme import Theme
 from nvexplorer.drawing.logical.diagram import LogicalDiagram
@@ -50,6 +50,10 @@ class Cards:
     def shapes(self) -> dict[tuple[str, Box], list[Shape]]:
         return {(place.name, place.box): card.shapes for place, card in self.by_place}
 
+    @cached_property
+    def words(self) -> list[Box]:
+        return [shape.box for _, card in self.by_place for shape in card.shapes if isinstance(shape, Text)]
+
     def rooms(self, job: int) -> dict[str, Box]:
         cards = (card for place, card in self.by_place if place.job in (None, job))
         return {device: room for card in cards for device, room in card.rooms.items()}
@@ -77,8 +81,11 @@ def places_of(diagram: Diagram) -> list[Place]:
     return places
 
 
-def cards_of(diagram: Diagram, colours: Mapping[str, str], adders: frozenset[str]) -> Cards:
-    """`colours` has that of each rank, and `adders` are the switches that add. GPUs with no part in it turn grey."""
+def cards_of(diagram: Diagram, colours: Mapping[str, str], adders: frozenset[str], busy: frozenset[str]) -> Cards:
+    """`colours` has that of each rank, and `adders` are the switches that add.
+
+    Other GPUs turn grey, unless they are `busy`, and so relay.
+    """
     cards, topology, theme = [], diagram.scene.topology, diagram.style.theme
     for place in places_of(diagram):
         name, box, devices, _ = place
@@ -90,8 +97,7 @@ def cards_of(diagram: Diagram, colours: Mapping[str, str], adders: frozenset[str
         elif switches or (devices[1:] and topology.kind(devices[0]) in _MERGED and box.width > _WIDE_SWITCH_PX):
             cards.append((place, _switch(diagram, place, adds=bool(switches))))
         elif has_gpus and not topology.device(name).down:
-            title = _title(diagram, [topology.device(name).name], box.grown(-4), box.y, box.height * 0.22, theme.dim)
-            cards.append((place, Card([outline(Kind.GPU, box, theme.load[0], theme), *title])))
+            cards.append((place, _bystander(diagram, name, box, relays=name in busy)))
     return Cards(cards)
 
 
@@ -126,6 +132,22 @@ def _rank(diagram: Diagram, name: str, box: Box, colour: str) -> Card:
     label = topology.device(name).name
     title, room = _titled(diagram, [label, label.rpartition(" ")[2]], room, size)
     return Card([*shapes, *title], {name: room})
+
+
+def _bystander(diagram: Diagram, name: str, box: Box, relays: bool) -> Card:
+    """A relay's words leave the middle to the parcels."""
+    theme, room, size = diagram.style.theme, box.grown(-4), box.height * 0.22
+    label = diagram.scene.topology.device(name).name
+    if not relays:
+        return Card(
+            [outline(Kind.GPU, box, theme.load[0], theme), *_title(diagram, [label], room, box.y, size, theme.dim)]
+        )
+    room, rise = room._replace(height=0.4 * box.height), 0.3 * box.height
+    words = [
+        *_title(diagram, [label], room, box.y - rise, 0.8 * size),
+        *_title(diagram, ["relays it"], room, box.y + rise, 0.8 * size, theme.warning),
+    ]
+    return Card([outline(Kind.GPU, box, theme.warning, theme), *words])
 
 
 def _titled(diagram: Diagram, forms: list[str], room: Box, size: float, colour: str = "") -> tuple[list[Shape], Box]:

@@ -145,7 +145,7 @@ class DataPlayback(Playback):
             stage = self.stage(diagram, job)
             position = stage.script.position_at(time_s)
             buffers.append(stage.buffer_shapes(position, taken))
-            parcels += stage.parcel_shapes(position)
+            parcels += stage.parcel_shapes(position, still)
             arrows += stage.arrows(position) if still else []
         return Moving(arrows, [*buffers, *parcels])
 
@@ -215,7 +215,7 @@ class DataPlayback(Playback):
         if (found := self._sets.get(key)) is None:
             is_part = diagram.only is not None or diagram.without is not None
             whole = replace(diagram, only=None, without=None) if is_part else diagram
-            found = _Set(cards_of(whole, self._colours(diagram.style.theme), self._adders), whole)
+            found = _Set(cards_of(whole, self._colours(diagram.style.theme), self._adders, self._busy), whole)
             for old in list(self._sets)[: 1 - _KEPT_DIAGRAMS]:
                 self._sets.pop(old, None)
             self._sets[key] = found
@@ -230,6 +230,13 @@ class DataPlayback(Playback):
         for job, result in enumerate(self.outcome.results):
             colours |= {rank: theme.dim if rank in colours else theme.series_colour(job) for rank in result.job.ranks}
         return colours
+
+    @cached_property
+    def _busy(self) -> frozenset[str]:
+        """The devices that bytes pass through."""
+        links = self.topology.links
+        lanes = np.flatnonzero(self.outcome.timeline.total_bytes[: 2 * len(links)]).tolist()
+        return frozenset(end for lane in lanes for end in (links[lane // 2].a, links[lane // 2].b))
 
     @cached_property
     def _adders(self) -> frozenset[str]:

@@ -29,6 +29,7 @@ _WHOLE_BUFFER = (0.5, 1.8)  # how much wider than one chunk it is, in a large jo
 _OF_A_BUFFER, _CROWDED_PX = (0.1, 0.21), 20.0  # parcels keep within these shares of a buffer, down to this size
 _MOST_ARROWS, _MOST_LEADS = 24, 96  # past so many parcels, arrows would only add to the noise
 _CLEAR_OF_A_NAME = 0.8  # from the middle of a switch, in heights of its buffer
+_NUDGES = sorted(np.linspace(-0.15, 0.15, 31).tolist(), key=abs)
 _KEPT = 200  # beats, and states of the buffers
 
 
@@ -62,6 +63,20 @@ class Rides:
         rows = np.flatnonzero((shares >= self.shown[:, 0]) & (shares < self.shown[:, 1]))
         return rows, self.along(rows, shares[rows] + ahead)
 
+    def clear_of(self, boxes: Floats, position: float) -> Floats:
+        """For a still: the least share of its way by which each that is under way must move to cover none of these."""
+        rows, _ = self.under_way(position)
+        nudges, waiting = np.zeros(len(rows)), np.full(len(rows), len(rows) <= _MOST_LEADS)
+        reach = (np.array([self.all[row].glyph.box[2:] for row in rows.tolist()]).reshape(-1, 1, 2) + boxes[:, 2:]) / 2
+        for nudge in _NUDGES:
+            if not waiting.any():
+                break
+            apart = np.abs(self.under_way(position, nudge)[1][:, None] - boxes[:, :2] - boxes[:, 2:] / 2)
+            is_clear = ~(apart < reach).all(axis=2).any(axis=1)
+            nudges[waiting & is_clear] = nudge
+            waiting &= ~is_clear
+        return nudges
+
     def along(self, rows: Ints, shares: Floats) -> Floats:
         steps = shares.clip(0, 1 - 1e-9) * (POINTS - 1)
         step = steps.astype(np.intp)
@@ -93,6 +108,7 @@ class Stage:
         if self._columns_in_switch < buffers.columns:
             adders = self._room_of.keys() & {name for node in script.switches for name in node}
             self._room_of |= {name: _one_column(self._room_of[name]) for name in adders}
+        self._words = np.array(cards.words).reshape(-1, 4)
         self._plain_inks = replace(inks, followed_owner=None)
         self._rides: dict[int, Rides] = {}
         self._overlapping: dict[int, Rides] = {}
@@ -255,9 +271,9 @@ class Stage:
         taken.update(shown)
         return Named("buffers", Copies(list(shown.values()), np.array([room.centre for room in shown]).reshape(-1, 2)))
 
-    def parcel_shapes(self, position: float) -> list[Shape]:
+    def parcel_shapes(self, position: float, still: bool = False) -> list[Shape]:
         rides = self.rides_at(position)
-        rows, points = rides.under_way(position)
+        rows, points = rides.under_way(position, rides.clear_of(self._words, position) if still else 0.0)
         glyphs = [rides.all[row].glyph for row in rows.tolist()]
         faded = sum(not rides.all[row].parcel.is_lit for row in rows.tolist())
         copies = Copies(glyphs, points)
@@ -273,7 +289,8 @@ class Stage:
         kept = kept[:: math.ceil(len(kept) / _MOST_ARROWS)]
         lengths = np.hypot(*np.diff(rides.points[rows], axis=1).T).sum(axis=0)
         reach = np.array([0.5 * float(np.hypot(*rides.all[row].glyph.box[2:])) + 12 for row in rows.tolist()])
-        points, further = (rides.under_way(position, (reach + more) / lengths)[1][kept] for more in (0, 2))
+        nudges = rides.clear_of(self._words, position)
+        points, further = (rides.under_way(position, nudges + (reach + more) / lengths)[1][kept] for more in (0, 2))
         angles = np.arctan2(*(further - points).T[::-1])
         return [Marks(points, angles, Mark.ARROW, 5.5, self.inks.style.theme.dot)]
 

@@ -26,7 +26,7 @@ from nvexplorer.support.collector import collector_paused
 
 SLIDE = (1920.0, 1080.0)
 _LARGEST_SCALE = 1.3  # a small machine is not blown up beyond this
-_FADED_SHARE, _FADED_DEVICE_SHARE = 0.45, 0.6  # of the full colour
+_FADED_SHARE, _FADED_DEVICE_SHARE, _FADED_LOAD_SHARE = 0.45, 0.6, 0.2  # of the full colour
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +165,9 @@ def _faded(theme: Theme) -> Theme:
     return structs.replace(
         theme,
         dot=theme.tint(theme.dot, _FADED_SHARE),
-        load=tuple(mix(theme.load[0], colour, _FADED_SHARE) for colour in theme.load),  # idle links must stay in sight
+        load=tuple(
+            mix(theme.load[0], colour, _FADED_LOAD_SHARE) for colour in theme.load
+        ),  # idle links must stay in sight
         series=tuple(theme.tint(colour, _FADED_SHARE) for colour in theme.series),
         devices={kind: theme.tint(colour, _FADED_DEVICE_SHARE) for kind, colour in theme.devices.items()},
     )

@@ -99,6 +99,10 @@ def _whole(value: float) -> str:
     return f"{value:,.0f}"
 
 
+def _roughly(estimate: float) -> str:
+    return _whole(float(f"{estimate:.3g}"))
+
+
 def times(value: float) -> str:
     return f"{value:.2g}×" if value < 9.95 else f"{value:,.0f}×"
 
@@ -163,7 +167,7 @@ QUANTITIES = {
         "TP efficiency past the edge", lambda it: it.tp_efficiency(past_the_edge=True), format_percent
     ),
     "step_time": Quantity("The plan's step", lambda it: it.plan.step.time_s, format_time),
-    "tokens_per_s": Quantity("The plan's tokens per second", lambda it: it.plan.tokens_per_s, _whole),
+    "tokens_per_s": Quantity("The plan's tokens per second", lambda it: it.plan.tokens_per_s, _roughly),
     "waiting": Quantity(
         "The share of a step that waits on links",
         lambda it: sum(it.plan.step.exposed_s.values()) / it.plan.step.time_s,

@@ -15,7 +15,7 @@ from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Text, flattened
 from nvexplorer.drawing.page.blanks import outcome_of
 from nvexplorer.drawing.page.page import SLIDE
-from nvexplorer.drawing.slides.compose import outline_of, page_of
+from nvexplorer.drawing.slides.compose import Outline, outline_of, page_of
 from nvexplorer.drawing.slides.wording import Words, source_of
 from nvexplorer.engine.traffic import Traffic
 from nvexplorer.importers.sources import open_source
@@ -97,9 +97,12 @@ def test_a_slides_claim_holds(talk, words):
         assert least - 1e-6 <= blanks.number(f"{{{blank}}}")[0] <= most + 1e-6, blank
 
 
-def test_the_callouts_point_at_the_relay_and_at_the_shared_link():
+def test_the_relay_and_the_shared_link_are_marked():
     relayed, collided = slide_about("need a relay").live, slide_about("collide").live
-    assert frozenset.intersection(*links_of(relayed, 0)) == set(relayed.machine.annotations[0].pin.on)
+    (relay,) = frozenset.intersection(*links_of(relayed, 0))
+    page = page_of(slide_about("need a relay"), Outline(), style_for("dark"))
+    (mark,) = (shape for shape in flattened(page.shapes()) if isinstance(shape, Text) and shape.text == "relays it")
+    assert page.panels[0].diagram(page.style, 0).boxes[0][relay].encloses(mark.box)
     assert links_of(collided, 1) & links_of(collided, 2) == {frozenset(collided.machine.annotations[0].pin.names)}
     results = outcome_of(collided.machine.topology, collided.machine.traffic).results
     assert [result.slowdown for result in results] == pytest.approx([1, 2, 2], rel=0.01)
@@ -128,7 +131,7 @@ def test_no_blank_is_left_and_no_label_collides_or_is_small(talk, index):
         page = page_of(slide_after(slide, click), outline, style_for(theme))
         # What is highlighted is drawn once more, exactly over its faded self.
         for panels in [[one] for one in page.panels] if any(one.faded for one in page.panels) else [page.panels]:
-            shapes = replace(page, panels=panels).shapes(0.0)
+            shapes = replace(page, panels=panels).shapes()
             assert label_faults(shapes, Box(0, 0, *SLIDE), page.style.theme.background, least_px=18) == []
         said = [shape.text for shape in flattened(page.shapes()) if isinstance(shape, Text)]
         assert not re.search(r"[{}…]|(?<!\w)–", " ".join([*said, page.notes]))

@@ -28,6 +28,7 @@ _UNITS = {"ms": 1e-3, "µs": 1e-6, "μs": 1e-6, "us": 1e-6, "ns": 1e-9, "%": 0.0
     for unit, base in (("B", 1e3), ("B/s", 1e3), ("iB", 1024.0))
 }
 _THICKEST_BAR = 96.0
+_MOST_NAME_SHARE = 0.15  # of the width: lines with names this short have them at their ends, and need no key
 
 
 class _Value(NamedTuple):
@@ -43,9 +44,11 @@ def plot_element(name: str, plot: Plot, box: Box, words: Words, style: Style) ->
     names = [words.unmarked(series) for series in plot.series[:count]]
     em = max(LABEL_PX, min(box.width / 30, box.height / 16, 34.0))
     style = replace(style, theme=_accent_first(style.theme))
-    key, room = _key(names, box, 0.85 * em, style)
+    widest = max((style.measure(name, MEDIUM) * em for name in names), default=0.0)
+    at_ends = names if plot.kind is PlotKind.LINES and widest < _MOST_NAME_SHARE * box.width else []
+    key, room = _key([] if at_ends else names, box, 0.85 * em, style)
     if plot.kind is PlotKind.LINES:
-        shapes = _lines(labels, values, plot.unit, room, 0.85 * em, style)
+        shapes = _lines(labels, values, at_ends, plot.unit, room, em if at_ends else 0.85 * em, style)
     else:
         shapes = _bars(labels, values, room, em, style)
     said = "; ".join(f"{label}: {', '.join(v.words for v in row)}" for label, row in zip(labels, values, strict=True))
@@ -134,13 +137,22 @@ def _bars(labels: Sequence[str], values: Sequence[Sequence[_Value]], box: Box, e
 
 
 def _lines(
-    labels: Sequence[str], values: Sequence[Sequence[_Value]], unit: str, box: Box, em: float, style: Style
+    labels: Sequence[str],
+    values: Sequence[Sequence[_Value]],
+    names: Sequence[str],
+    unit: str,
+    box: Box,
+    em: float,
+    style: Style,
 ) -> list[Shape]:
     """The rows are evenly spaced. A missing value is passed over."""
     lines = []
     for series, column in enumerate(zip(*values, strict=True)):
         points = {float(index): value.number for index, value in enumerate(column) if value.number is not None}
-        lines += [Line("", [*points], [*points.values()], series, dotted=True, labelled=True, bold=True)] * bool(points)
+        name = names[series] if series < len(names) else ""
+        lines += [Line(name, [*points], [*points.values()], series, dotted=True, labelled=True, bold=True)] * bool(
+            points
+        )
     written = next((value.written for row in values for value in row if value.written), None)
     scale, is_short = _UNITS.get(unit.strip(), 1.0), len(unit) <= 2  # a longer unit stands once, over the axis
 

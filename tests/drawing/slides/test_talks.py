@@ -66,7 +66,7 @@ CLAIMS = {
     },
     (GENERATIONS, "hot expert"): {"time/even.time": (3, 4)},
     (GENERATIONS, "has moved"): {"gpu_rate/network_rate": (18, 18)},
-    (GENERATIONS, "same shape"): {"gpus/diagram2.gpus": (1, 1), "gpu_rate/diagram2.gpu_rate": (1, 1)},
+    (GENERATIONS, "now agree"): {"gpus/diagram2.gpus": (1, 1), "gpu_rate/diagram2.gpu_rate": (1, 1)},
     (GENERATIONS, "torus"): {"all_reduce.busbw/gpu_rate": (0.7, 1), "busbw/gpu_rate": (0, 1 / 3)},
     (COLLECTIVES, "longer ring"): {"gh200.32nodes.ring.sent/gh200.32nodes.size": (1.9, 2)},
     (COLLECTIVES, "A tree needs"): {"steps": (6, 6), "ring.steps": (14, 14)},

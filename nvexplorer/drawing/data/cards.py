@@ -86,7 +86,7 @@ def cards_of(diagram: Diagram, colours: Mapping[str, str], adders: frozenset[str
 
     Other GPUs turn grey, unless they are `busy`, and so relay.
     """
-    cards, topology, theme = [], diagram.scene.topology, diagram.style.theme
+    cards, topology = [], diagram.scene.topology
     for place in places_of(diagram):
         name, box, devices, _ = place
         switches, has_gpus = [one for one in devices if one in adders], Kind.GPU in map(topology.kind, devices)

@@ -7,6 +7,7 @@ from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.page.typeset import TOP
 
 GUTTER, _ROW_GAP = 64.0, 44.0
+UNDER_CAPTION = 22.0  # over the heading of a diagram or a chart
 _TEXT_SHARE = 0.33  # of the width, beside a diagram
 _MOST_WORDS_SHARE = 0.42  # of a slot's height, under or over pictures
 _WIDE = 1100.0  # in a slot this wide, like elements stand side by side

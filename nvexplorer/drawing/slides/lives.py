@@ -22,12 +22,13 @@ from nvexplorer.drawing.page.poster import diagram_page, simulated
 from nvexplorer.drawing.page.quantities import outcome_of
 from nvexplorer.drawing.page.typeset import MIDDLE, Type, set_text
 from nvexplorer.drawing.plans import plan_chart, plan_title, step_picture
+from nvexplorer.drawing.slides.layouts import UNDER_CAPTION
 from nvexplorer.drawing.slides.wording import Words
 from nvexplorer.support.errors import InputError
 from nvexplorer.support.units import format_size
 
 _STANDARD_WIDTHS_FROM = 1400.0  # a diagram this wide has the one scale of widths that all slides share
-_LABEL_HEIGHT, _UNDER_CAPTION = 92.0, 22.0
+_LABEL_HEIGHT = 92.0
 _LEAST_SIDE = 180.0  # axes and keys alone take about this much
 
 
@@ -83,7 +84,7 @@ def prepared(live: Live, style: Style, size: tuple[float, float], without: froze
 def labelled(live: Live, ready: Prepared, box: Box, said: Words, style: Style) -> tuple[list[Shape], Box]:
     """Where a slide has several, each has its name and its result over it. Gives those, and the room that is left."""
     theme, removed, picture, shapes = style.theme, said.slide.removed, ready.picture, list[Shape]()
-    whole, box = box, box.padded(top=-min(_UNDER_CAPTION, box.height / 10))
+    whole, box = box, box.padded(top=-min(UNDER_CAPTION, box.height / 10))
     top = box._replace(height=min(_LABEL_HEIGHT, box.height / 3) / 2)
     lower = top._replace(top=top.bottom, height=0.8 * top.height)
     facts = [*(() if Part.WARNINGS in removed else ready.heading.warnings)]

@@ -19,6 +19,7 @@ from nvexplorer.drawing.graphics.theme import Theme, channels
 from nvexplorer.drawing.page.blanks import NO_VALUE
 from nvexplorer.drawing.page.elements import PageElement, Role
 from nvexplorer.drawing.page.typeset import MIDDLE, Type, set_text
+from nvexplorer.drawing.slides.layouts import UNDER_CAPTION
 from nvexplorer.drawing.slides.wording import Words
 
 # A blank's value is in seconds, bytes or the like. These put it on the scale of numbers typed in the chart's unit.
@@ -27,7 +28,7 @@ _UNITS = {"ms": 1e-3, "µs": 1e-6, "μs": 1e-6, "us": 1e-6, "ns": 1e-9, "%": 0.0
     for power, prefix in enumerate("KMGT", 1)
     for unit, base in (("B", 1e3), ("B/s", 1e3), ("iB", 1024.0))
 }
-_THICKEST_BAR = 96.0
+_THICKEST_BAR, _HEADING_HEIGHT = 96.0, 46.0
 _MOST_NAME_SHARE = 0.15  # of the width: lines with names this short have them at their ends, and need no key
 
 
@@ -85,6 +86,11 @@ def _key(names: Sequence[str], box: Box, size: float, style: Style) -> tuple[lis
     """The series' names along the top, and the room under them."""
     if not any(names):
         return [], box
+    if len(names) == 1 and box.height > 6 * _HEADING_HEIGHT:  # it is a heading, like the label over a diagram
+        room = Box(box.left, box.top + UNDER_CAPTION, box.width, _HEADING_HEIGHT)
+        text = set_text("", Role.BODY, plain(names[0]), room, Type(32, style.theme.text, BOLD, 1.1), style, MIDDLE)
+        rule = Rect(Box(box.left, room.top - 10, box.width, 1.5), fill=style.theme.edge)
+        return [Named("key", [rule, *text.shapes])], box.padded(top=box.top - room.bottom)
     size, shapes, left = max(size, LABEL_PX), list[Shape](), box.left
     wanted = [(style.measure(name, MEDIUM) + 2.6) * size for name in names]
     share = min(1.0, box.width / sum(wanted))

@@ -48,7 +48,7 @@ CLAIMS = {
     },
     (GENERATIONS, "chatter"): {"waiting": (0, 0.1), "best.waiting": (0, 0.1)},
     (GENERATIONS, "over the cliff"): {"busbw/network_rate": (0.9, 1.15), "gpus/gb200-nvl72.gpus": (1, 1)},
-    (GENERATIONS, "one hop"): {"links/switches": (1, 1), "busbw/gpu_rate": (0.75, 1)},
+    (GENERATIONS, "in one hop"): {"links/switches": (1, 1), "busbw/gpu_rate": (0.75, 1)},
     (GENERATIONS, "wins all-to-all"): {
         "time/rival2.time": (10, inf),
         "time/rival.time": (0.98, 1.02),

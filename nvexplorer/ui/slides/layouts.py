@@ -79,7 +79,7 @@ class LayoutPicker(QFrame):
         grid.itemActivated.connect(self._pick)
         self.setLayout(column(grid, margins=(12, 10, 0, 8)))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        with_role(self, "hint").adjustSize()
+        with_role(self, "popup").adjustSize()
         at = near.mapTo(window, QPoint(0, near.height() + 4))
         self.move(window.mapToGlobal(QPoint(max(min(at.x(), window.width() - self.width() - 8), 0), at.y())))
         self.show()

@@ -180,7 +180,8 @@ class Talk(QObject):
         def add(layout: SlideLayout) -> None:
             self._add(new_slide(layout, diagram))
 
-        LayoutPicker(self.panel.new, self._context, samples(diagram), add)
+        near = self.panel.new if self.panel.isVisible() else self._commands.window.menuBar()
+        LayoutPicker(near, self._context, samples(diagram), add)
 
     def _add_from_canvas(self) -> None:
         self._add(Slide.of(shown_on(self._canvas)))

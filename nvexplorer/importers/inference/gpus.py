@@ -48,7 +48,7 @@ def add_gpus(draft: Draft) -> None:
         guess = like if like and _explains(draft, catalog_gpus[like]) else UNKNOWN
         if like and guess == UNKNOWN and not is_answered:
             odd = counted(most_links(survey), "link")
-            draft.notes.append(f"No usual GPU has just {odd}, so some may be down. Name the GPU to have that checked.")
+            sentence += f" No usual GPU has just {odd}, so some may be down. Name the GPU to have that checked."
         choice = draft.assume("gpu", guess, unknown | _choices(), sentence)
     elif "gpu" in survey.answers:
         sentence = f"The text names the {catalog_gpus[gpus[0].model].name}; chosen: {{}}."

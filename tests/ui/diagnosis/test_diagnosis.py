@@ -84,6 +84,8 @@ def test_a_pasted_fault_opens_the_findings_is_marked_and_is_highlighted_by_its_c
 
 def test_an_absent_link_gets_a_ghost_and_a_click_on_a_far_nic_brings_the_host_into_sight(open_window):
     window = open_window()
+    paste(window, table("X NV3", "NV3 X"))
+    assert "just 3 links, so some may be down" in words(window.details.diagnosis)
     paste(window, table("X NV3 NV4 NV4", "NV3 X NV4 NV4", "NV4 NV4 X NV4", "NV4 NV4 NV4 X"))
     assert window.context.display.overlay.missing == (("gpu0", "gpu1"),)
     paste(

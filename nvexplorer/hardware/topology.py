@@ -292,13 +292,24 @@ class Topology:
 
     @cached_property
     def hosts(self) -> tuple[tuple[str, ...], ...]:
-        """The devices under each operating system: those wired together by PCIe, C2C, socket or CPU links."""
-        cpus = set(self.of_kind(Kind.CPU))
+        """The devices under each operating system: those wired together by PCIe, C2C, socket or CPU links.
+
+        Where GPUs were given NICs but no CPU, those of one domain count as one host, so that its NICs are its rails.
+        """
+        cpus, nics = set(self.of_kind(Kind.CPU)), set(self.of_kind(Kind.NIC))
         switches = {name for name, part in self.parts.items() if part.kind in (Kind.SWITCH, Kind.NETWORK_SWITCH)}
         members = [device.id for device in self.devices if device.part not in switches]
         elsewhere = {name for name, link_type in self.link_types.items() if link_type.family in SCALE_UP | NETWORK}
-        inside = (link for link in self.links if link.type not in elsewhere or link.a in cpus or link.b in cpus)
-        return self.components(members, inside)
+        inside = [link for link in self.links if link.type not in elsewhere or link.a in cpus or link.b in cpus]
+        hosts = self.components(members, inside)
+        bare = {name for host in hosts if cpus.isdisjoint(host) and not nics.isdisjoint(host) for name in host}
+        if not bare:
+            return hosts
+        between = self.of_kind(Kind.SWITCH)
+        ends = bare.union(between)
+        joining = [link for link in self.links if self.family(link) in SCALE_UP and {link.a, link.b} <= ends]
+        joined = self.components([*members, *between], [*inside, *joining])
+        return tuple(kept for host in joined if (kept := tuple(n for n in host if self.kind(n) is not Kind.SWITCH)))
 
     def working_links(self, families: Iterable[Family]) -> list[Link]:
         families = set(families)

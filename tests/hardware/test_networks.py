@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from nvexplorer import api
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.engine.traffic import Collective, Job, Traffic
 from nvexplorer.hardware.networks import Network
@@ -64,3 +65,22 @@ def test_devices_are_named_by_node_and_rail():
     rails, racks = cluster("dgx-h100", 16), cluster("dgx-h100", 16, network="tor")
     assert rails.names(["nic106", "gpu106"]) == "Node 14 rail 2 NIC and GPU 106 (Node 14)"
     assert (rails.name_of("leaf2"), racks.name_of("leaf2")) == ("Leaf 2 (rail 2)", "Leaf 2")
+
+
+def test_a_node_drawn_without_a_cpu_still_has_a_rail_for_each_nic():
+    devices = {"gpu{0..3}": "h100", "nvswitch0": "nvswitch-gen3", "nic{0..3}": "nic-ndr"}
+    node = api.build(
+        {
+            "devices": [{"id": name, "part": part} for name, part in devices.items()],
+            "links": [
+                {"from": "gpu{0..3}", "to": "nvswitch0", "type": "nvlink4", "count": 8},
+                {"from": "gpu{0..3}", "to": "nic{0..3}", "type": "pcie5", "blocks": 4},
+            ],
+        }
+    )
+    cluster = api.make_cluster(node, 3, network="rail-only")
+    leaf = {link.a: link.b for link in cluster.links if cluster.kind(link.b) is Kind.NETWORK_SWITCH}
+    assert [leaf[f"nic{n}"] for n in range(12)] == [leaf[f"nic{n % 4}"] for n in range(12)]
+    assert len(set(leaf.values())) == 4
+    everyone = api.Traffic(jobs=(api.Job(api.Collective.ALLTOALL, 12 * 10**9),), ideal=True)
+    assert api.simulate(cluster, everyone).results[0].time_s == pytest.approx(8 / 50)  # 8 GB leave by each NIC

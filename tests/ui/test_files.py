@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QMimeData, Qt, QTimer, QUrl
+from PySide6.QtCore import QMimeData, QStandardPaths, Qt, QTimer, QUrl
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMessageBox, QPushButton
 
@@ -17,6 +17,7 @@ from nvexplorer.document.files.storage import save_document
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.model import View
 from nvexplorer.ui.app import report_exception
+from nvexplorer.ui.kit.messages import documents_folder
 from tests.ui.driving import LEFT, box_of, choose, click, press, settle
 from tests.ui.drops import drop_on
 
@@ -169,3 +170,9 @@ def test_the_next_window_remembers_the_theme_and_the_dismissed_hint(open_window)
     first.close()
     second = open_window()
     assert (second.context.preferences.theme_name, second.details.hint.isVisible()) == ("print", False)
+
+
+def test_the_first_file_goes_to_documents_or_else_home(tmp_path, monkeypatch):
+    for folder, expected in ((tmp_path, tmp_path), (tmp_path / "absent", Path.home())):
+        monkeypatch.setattr(QStandardPaths, "writableLocation", lambda _, folder=folder: str(folder))
+        assert documents_folder() == expected

@@ -160,7 +160,12 @@ class Resources:
     @cached_property
     def wired_host_of(self) -> Ints:
         """The same with the links that are down, since a fault does not move a device to another host."""
-        return self.components(self.in_host)
+        labels = self.components(self.in_host)
+        if not np.isin(labels[self.is_a(Kind.NIC)], labels[self.is_a(Kind.CPU)]).all():  # see `Topology.hosts`
+            for host in self.topology.hosts:
+                members = self.device_indices(host)
+                labels[members] = labels[members].min()
+        return labels
 
     @cached_property
     def node_of(self) -> Ints:

@@ -187,15 +187,16 @@ class Inspector(Refilled):
         set_count = editing("Change link count", lambda d, links, count: edits.set_link_count(d, links, int(count)))
         set_rate = editing("Change link rate", lambda d, links, gb_per_s: edits.set_link_rate(d, links, gb_per_s * GB))
         rate = topology.link_types[first.type].bytes_per_s / GB
+        counts_differ = any(link.count != first.count for link in links)
         working = sum(map(topology.links_up, indices))
         rows: list[tuple[str, str | QWidget]] = [
             ("Type", types.offer({key: option.name for key, option in choices.items()}, link_type)),
             (
-                "Parallel links",
+                "Parallel links (differ)" if counts_differ else "Parallel links",
                 number_field("Link count", first.count, set_count, 1, MAX_PARALLEL_LINKS),
             ),
             (
-                "Rate per link",
+                "Rate per link" if link_type else "Rate per link (differs)",
                 number_field("Link rate", rate, set_rate, 0.001, 1e6, 4, " GB/s each way"),
             ),
             ("Working", f"{working:,} of {sum(link.count for link in links):,}"),

@@ -59,10 +59,10 @@ class SlidesPanel(QWidget):
             column(
                 label(_HOW, "dim", wraps=True),
                 10,
-                button("Play the built-in talk", lambda: run("present_builtin_talk")),
+                button("Present the built-in talk", lambda: run("present_builtin_talk")),
                 button("Start from the built-in talk", lambda: run("add_builtin_talk")),
                 10,
-                button("Play the lecture", lambda: run("present_lecture"), tip="What each collective does, and how"),
+                button("Present the lecture", lambda: run("present_lecture"), tip="What each collective does, and how"),
                 button("Start from the lecture", lambda: run("add_lecture")),
                 None,
                 margins=(8, 6, 9, 0),

@@ -92,7 +92,7 @@ class Talk(QObject):
         self.presentation = shown = Presentation(window, talk, index, preferences, self._thumbnails)
         shown.ended.connect(partial(self._after, is_open_talk))
         if is_improvised:
-            offers = {"Play the built-in talk ›": "present_builtin_talk", "Play the lecture ›": "present_lecture"}
+            offers = {"Present the built-in talk ›": "present_builtin_talk", "Present the lecture ›": "present_lecture"}
             shown.offer({text: partial(self._commands.run, command) for text, command in offers.items()})
         self._context.clock.hold(self, True)
         shown.place_windows()

@@ -198,7 +198,7 @@ def test_with_no_slides_the_machine_is_presented_and_the_talk_is_a_click_away(op
     QCoreApplication.processEvents()
     shown.deck.settle()
     assert shown.deck.shown.raster.page.title.startswith("DGX-2")
-    QTest.mouseClick(control(shown.audience, "Play the lecture ›"), LEFT)
+    QTest.mouseClick(control(shown.audience, "Present the lecture ›"), LEFT)
     assert window.talk.presentation.deck.talk is load_talk("collectives")
     assert window.context.workspace.document.slides == ()
 

@@ -52,7 +52,8 @@ def slide_after(slide: Slide, clicks: int) -> Slide:
             [build for build in some if build.element == name] for some in (slide.builds[:count], slide.builds[count:])
         )
         built = built.with_element(_built(slide.element(name), done, pending))
-    return built
+    result = built.element(Part.RESULT)
+    return _left_to_guess(built) if result.hidden and not result.content else built
 
 
 def pace_of(slide: Slide, click: int) -> Pace:
@@ -119,6 +120,13 @@ def _built(element: Element, done: Sequence[Build], pending: Sequence[Build]) ->
     for build in done:
         content = _changed(content, build)
     return replace(element, content=replace(content, look=_holding_back(content.look, pending)))
+
+
+def _left_to_guess(slide: Slide) -> Slide:
+    """A result that is still to come reads as a question mark, and no other figure gives it away."""
+    for name, live in slide.lives.items():
+        slide = slide.with_live(replace(live, look=structs.replace(live.look, concealed=True)), name)
+    return slide.with_element(replace(slide.element(Part.RESULT), hidden=False))
 
 
 def _changed(live: Live, build: Build) -> Live:

@@ -33,7 +33,11 @@ class Target(NamedTuple):
             return None
         box = Box.around(boxes)
         is_lost = max(box[2:]) < _SMALL_PX or len(boxes) > 1  # among its neighbours, unless it is ringed
-        return cls(box, beside(box), stands_in, [Rect(box.grown(3), 7, width=1.6)] * is_lost)
+        anchors = beside(box)
+        if box.width > 2 * box.height:  # it may have round ends, and then its corners are empty
+            over_and_under = [np.add(anchors[-2:], (side * (box.width - box.height) / 2, 0)) for side in (-1, 0, 1)]
+            anchors = np.concatenate([anchors[np.isclose(anchors[:, 1], box.y)], *over_and_under])
+        return cls(box, anchors, stands_in, [Rect(box.grown(3), 7, width=1.6)] * is_lost)
 
     @classmethod
     def along(cls, strokes: LinkStrokes, viewport: Box) -> "Target | None":

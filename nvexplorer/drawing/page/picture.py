@@ -53,17 +53,16 @@ class Picture:
 
     @property
     def caption(self) -> str:
-        """The traffic's result."""
+        """The traffic and its result."""
         playback = self.panel.playback
-        return words.traffic(playback) if playback and not self.look.concealed else ""
+        return words.traffic(playback) if playback and not self.look.concealed else self.untimed_caption
 
     @property
     def untimed_caption(self) -> str:
         """For a page that gives the `result` elsewhere."""
         playback = self.panel.playback
-        if playback is None or self.look.concealed:
-            return ""
-        return words.traffic(playback, with_time=False, with_rate=not isinstance(playback, DataPlayback))
+        with_rate = not (self.look.concealed or isinstance(playback, DataPlayback))
+        return words.traffic(playback, with_time=False, with_rate=with_rate) if playback else ""
 
     @property
     def result(self) -> str:

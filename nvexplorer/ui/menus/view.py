@@ -84,11 +84,13 @@ def add_view_commands(commands: Commands, canvas: Canvas, sidebar: Sidebar) -> N
             checked=is_shown,
         )
 
-    def add_option(menu: str, command_id: str, text: str, field: str, on: object, off: object) -> None:
+    def add_option(menu: str, command_id: str, text: str, field: str, on: object, off: object, *keys: str) -> None:
         def is_on() -> bool:
             return bool(getattr(display.look, field) == on)
 
-        commands.add(menu, command_id, text, lambda: display.set(**{field: off if is_on() else on}), checked=is_on)
+        commands.add(
+            menu, command_id, text, lambda: display.set(**{field: off if is_on() else on}), *keys, checked=is_on
+        )
 
     def add_theme(name: str) -> None:
         commands.add(
@@ -141,7 +143,7 @@ def add_view_commands(commands: Commands, canvas: Canvas, sidebar: Sidebar) -> N
     add_option("view/show", "hide_idle_parts", "Hide Idle Parts", "hide_idle", True, False)
     add_option("view/show", "outline_nvlink_domains", "Outline NVLink Domains", "outline_domains", True, False)
     add_option("view/show", "outline_coherent_memory", "Outline Coherent Memory", "outline_coherence", True, False)
-    add_option("view/show", "hide_result", "Hide the Result", "concealed", True, False)
+    add_option("view/show", "hide_result", "Hide the Result", "concealed", True, False, "H")
     for colouring in Colouring:
         add_option(
             "view/colouring",

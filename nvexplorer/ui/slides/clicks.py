@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QListWidget, QMenu, QWidget
 from nvexplorer.document.build import Action, Build
 from nvexplorer.document.builds import click_count, clicks_of, describe_click
 from nvexplorer.document.edits import builds as edits
-from nvexplorer.document.slides import Element, Live, Slide, paragraphs_of
+from nvexplorer.document.slides import Element, Live, Part, Slide, paragraphs_of
 from nvexplorer.ui.kit.widgets import button, column, heading, label, named, row
 from nvexplorer.ui.slides.view import typed
 from nvexplorer.ui.state.context import Context
@@ -73,6 +73,8 @@ def offer_clicks_for(menu: QMenu, context: Context, element: Element, visit: Cal
             )
         offer("Play the Next Step", Action.STEP)
         offer("Show the Whole Machine", Action.ZOOM)
+        if slide and not any(build.element == Part.RESULT for build in slide.builds):
+            menu.addAction("Reveal the Result", partial(add_click, context, Build(Action.ELEMENT, Part.RESULT)))
         menu.addAction("Another View, a Zoom or a Fault…", partial(visit, element.id))
 
 

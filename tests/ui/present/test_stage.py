@@ -53,6 +53,13 @@ def test_a_hidden_result_is_not_given_away_by_a_fault_or_by_the_words(present):
     assert " ms" in words(stage) and "was" in stage.deck.shown.answer.headline
 
 
+def test_a_result_that_waits_for_a_click_is_a_question_about_named_traffic(present):
+    stage = present(replace(Slide.of(Live(H100)), builds=(Build(Action.ELEMENT, "result"),)))
+    assert "?" in words(stage) and "All-reduce of 1 GiB" in words(stage) and "bus bandwidth" not in words(stage)
+    stage.press("Right")
+    assert "?" not in words(stage) and "bus bandwidth" in words(stage)
+
+
 def test_back_undoes_each_click_also_from_the_next_slide(present):
     builds = BULLET, BULLET, Build(Action.FAIL, "diagram", ("nvswitch0",))
     stage = present(replace(Slide.of(Live(H100), "- Apples\n- Pears"), builds=builds), Slide.of(title="The end"))

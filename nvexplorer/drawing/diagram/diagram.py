@@ -120,7 +120,7 @@ class Diagram:
     def devices(self) -> list[Shape]:
         """What lies over the dots: devices, labels and annotations."""
         return [
-            Named("devices", [*self.bodies, *self._tags.values()]),
+            Named("devices", [*self.bodies, *self.tags.values()]),
             Named("labels", self._placed_labels[0]),
             self.annotation_shapes,
         ]
@@ -152,7 +152,7 @@ class Diagram:
         return shapes
 
     @cached_property
-    def _tags(self) -> dict[Box, Shape]:
+    def tags(self) -> dict[Box, Shape]:
         """Where those of two levels would meet, the inner one's stay."""
         tags: dict[Box, Shape] = {}
         for level in zip(self.levels, self.strokes, strict=True):
@@ -292,7 +292,7 @@ class Diagram:
         return self.without is None or self.without.devices.isdisjoint(names)
 
     def _placer(self) -> Labels:
-        taken = [*self._tags]
+        taken = [*self.tags]
         for visible, boxes in zip(self.levels, self.boxes, strict=True):
             taken += map(boxes.__getitem__, self._drawn(visible, boxes) if self.clipped else boxes)
         taken += [

@@ -64,8 +64,8 @@ class Zoom:
             bodies = Layer(self._bodies[index], end.box, opacity, shift, clip)
             return [replace(end.links(opacity), shift=shift, clip=clip)], bodies
         camera, fan = end.diagram.camera.then(shift), end.diagram.fan
+        stays = all(each.diagram.fan for each in self._ends)
         if fan:  # its links stay fanned out on the way to another close-up, and otherwise soon take their true course
-            stays = self._ends[1 - index].diagram.fan is not None
             fan = Fan(camera.inverse().box(clip), 1.0 if stays else eased(1 - (1 - nearness) / 0.3))
         now = replace(end.diagram, camera=camera, viewport=clip, clipped=False, fan=fan)
         plates, wires = list[Shape](), list[Shape]()
@@ -78,7 +78,8 @@ class Zoom:
             else:
                 plates.append(shape)
         links = [Layer(plates, None, opacity, clip=clip), Layer(wires, None, opacity, clip=clip, is_wiring=True)]
-        return links, Layer(now.bodies, None, opacity, clip=clip)
+        tags = end.diagram.tags.values() if stays and nearness >= 0.5 else ()
+        return links, Layer([*now.bodies, *tags], None, opacity, clip=clip)
 
 
 class Turn:

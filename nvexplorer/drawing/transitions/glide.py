@@ -42,7 +42,7 @@ class Glide:
         self._folding = logical.index(True) if is_same and sum(logical) == 1 else None
         self.duration_s = _FOLD_S if any(logical) else _GLIDE_S
         self._has_body = [isinstance(side.end.diagram, PhysicalDiagram) for side in sides]
-        is_swarm = any(self._has_body) and len(names) > _MOST_LETTERED
+        is_swarm = any([*self._has_body, *logical]) and len(names) > _MOST_LETTERED
         self.is_clean = self._flights.ease >= (0.01 if is_same else _LEAST_EASE) and not is_swarm  # or else, a fade
 
     def boxes(self, share: float) -> dict[str, Box]:

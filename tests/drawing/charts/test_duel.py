@@ -13,7 +13,7 @@ from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Text, flattened
 from nvexplorer.drawing.page.page import SLIDE
-from nvexplorer.drawing.slides.compose import Outline, page_of
+from nvexplorer.drawing.slides.compose import TalkOutline, page_of
 from nvexplorer.importers.sources import open_source
 from nvexplorer.painting.fonts import style_for
 from tests.drawing.inspection import label_faults
@@ -32,7 +32,7 @@ def texts(shapes):
 
 def test_both_run_on_one_clock_and_the_faster_is_done_first():
     # Over 450 GB/s, a ring moves 2 × 7/8 of 0.9 GB in 3.5 ms, and the switches 1 + 1/8 of it in 2.25 ms.
-    page = page_of(slide(show=Show.DATA), Outline(), style_for("dark"))
+    page = page_of(slide(show=Show.DATA), TalkOutline(), style_for("dark"))
     assert [panel.playback.duration_s for panel in page.panels] == pytest.approx([3.5e-3, 2.25e-3])
     assert any("NVLS is 1.56× as fast as Ring" in text.text for text in texts(page.fixed))
     states = [text.text for text in texts(page.moving(2.6e-3)) if text.text.startswith(("step", "done"))]
@@ -41,7 +41,7 @@ def test_both_run_on_one_clock_and_the_faster_is_done_first():
 
 @pytest.mark.parametrize("algorithms", [BOTH, (*BOTH, Algorithm.TREE, Algorithm.HALVING_DOUBLING)])
 def test_its_words_are_large_and_apart(algorithms):
-    page = page_of(slide(algorithms), Outline(), style_for("dark"))
+    page = page_of(slide(algorithms), TalkOutline(), style_for("dark"))
     assert label_faults(page.shapes(), Box(0, 0, *SLIDE), page.style.theme.background, 18) == []
     words = texts([*page.fixed, *page.moving(page.time_s)])
     assert min(text.size for text in words) >= 24

@@ -23,7 +23,7 @@ from nvexplorer.drawing.graphics.shapes import Text, flattened
 from nvexplorer.drawing.page.page import SLIDE
 from nvexplorer.drawing.plans import step_picture
 from nvexplorer.drawing.plans.playback import SERIES
-from nvexplorer.drawing.slides.compose import Outline, page_of, slide_page
+from nvexplorer.drawing.slides.compose import TalkOutline, page_of, slide_page
 from nvexplorer.hardware.parts import NETWORK, SCALE_UP
 from nvexplorer.painting.fonts import style_for
 from nvexplorer.support.errors import InputError
@@ -66,7 +66,7 @@ def test_the_diagram_shows_what_the_timeline_says(pair):
 def test_a_race_with_a_fault_is_legible(pair, theme):
     slow = edits.degrade(pair, pair.topology.links_of("nic3", NETWORK), 0.25)
     for rivals in ((), (load_system("gb200-nvl72"),)):
-        page = page_of(Slide.of(Live(slow, rivals=rivals, plan=TRAINING)), Outline(), style_for(theme))
+        page = page_of(Slide.of(Live(slow, rivals=rivals, plan=TRAINING)), TalkOutline(), style_for(theme))
         assert label_faults(page.shapes(), Box(0, 0, *SLIDE), page.style.theme.background, 18) == []
         assert "Schematic, in true order and proportions: 4 of 16 micro-batches" in words_of(page)
 
@@ -88,8 +88,10 @@ def test_a_saved_slide_opens_whole_and_follows_its_machine(chart):
     assert reopened.slides[0].live.plan == slide.live.plan
     page = slide_page(reopened, 0, style)
     assert label_faults(page.shapes(), Box(0, 0, *SLIDE), style.theme.background, 18) == []
-    assert words_of(page) == words_of(page_of(slide, Outline(), style))
-    moved = words_of(page_of(slide.with_live(replace(slide.live, machine=load_system("hgx-a100-4"))), Outline(), style))
+    assert words_of(page) == words_of(page_of(slide, TalkOutline(), style))
+    moved = words_of(
+        page_of(slide.with_live(replace(slide.live, machine=load_system("hgx-a100-4"))), TalkOutline(), style)
+    )
     assert "A100" in moved
     assert "H100" not in moved
 

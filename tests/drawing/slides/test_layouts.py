@@ -20,7 +20,7 @@ from nvexplorer.drawing.page.picture import make_picture
 from nvexplorer.drawing.page.poster import poster
 from nvexplorer.drawing.page.quantities import outcome_of
 from nvexplorer.drawing.page.typeset import Type, set_text
-from nvexplorer.drawing.slides.compose import Outline, page_of
+from nvexplorer.drawing.slides.compose import TalkOutline, page_of
 from nvexplorer.painting.fonts import style_for
 from tests.document.test_elements import IMAGE
 from tests.drawing.inspection import group_named
@@ -30,7 +30,7 @@ FULL = Slide.of(BOARD, "- One\n  - Two", BigFigure("7", "seven"), Plot((("a", 1)
 
 
 def page_for(slide):
-    return page_of(slide, Outline(), style_for("dark"))
+    return page_of(slide, TalkOutline(), style_for("dark"))
 
 
 def texts(shapes):

@@ -16,7 +16,7 @@ from nvexplorer.drawing.page.blanks import filled
 from nvexplorer.drawing.page.page import SLIDE
 from nvexplorer.drawing.page.picture import make_picture
 from nvexplorer.drawing.page.poster import poster
-from nvexplorer.drawing.slides.compose import Outline, page_of, slide_page
+from nvexplorer.drawing.slides.compose import TalkOutline, page_of, slide_page
 from nvexplorer.engine.simulate import simulate
 from nvexplorer.engine.traffic import Algorithm, Collective, Job, Traffic
 from nvexplorer.painting.fonts import style_for
@@ -32,7 +32,7 @@ def said(shapes):
 
 
 def page_for(slide, stops=()):
-    return page_of(slide, Outline(stops), style_for("dark"))
+    return page_of(slide, TalkOutline(stops), style_for("dark"))
 
 
 def machine(system):

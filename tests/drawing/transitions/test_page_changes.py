@@ -11,7 +11,7 @@ from nvexplorer.document.look import Look, Show
 from nvexplorer.document.model import View
 from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.drawing.graphics.shapes import Text, flattened
-from nvexplorer.drawing.slides.compose import Outline, page_of
+from nvexplorer.drawing.slides.compose import TalkOutline, page_of
 from nvexplorer.drawing.transitions.pages import PageChange
 from nvexplorer.painting.fonts import style_for
 from nvexplorer.painting.renderer import RasterPage
@@ -23,7 +23,7 @@ SHARES = np.linspace(0, 1, 21).tolist()
 
 def page(system, *more, **look):
     slide = Slide.of(Live(MACHINES[system], Look(**look)), *more, eyebrow="The same")
-    return page_of(slide, Outline(), style_for("dark"))
+    return page_of(slide, TalkOutline(), style_for("dark"))
 
 
 def words_at(change, share):

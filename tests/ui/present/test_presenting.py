@@ -9,7 +9,9 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.files.talks import load_talk
+from nvexplorer.document.slides import Live, Slide, snapshot
 from nvexplorer.drawing.slides.compose import slide_page
 from nvexplorer.painting.fonts import style_for
 from tests.talks import SAMPLE
@@ -148,9 +150,10 @@ def test_steps_go_by_hand(open_window):
 
 
 def test_gpus_glide_between_generations_unless_motion_is_reduced(open_window):
-    window = open_window(SHORT)
+    boards = tuple(Slide.of(Live(snapshot(load_system(name)))) for name in ("dgx-h100", "mi300x"))
+    window = open_window(replace(SAMPLE, slides=boards))
     stage = Stage(window)
-    stage.press("Right", "P")
+    stage.press("P")
     before = stage.at("gpu3")
     stage.key("Right")
     after, animation = stage.at("gpu3"), stage.view._changing

@@ -99,12 +99,16 @@ class LinkType(Record, frozen=True):
     reach: str = ""
     coherent: bool | None = None
     citations: dict[str, Citation] = {}
+    also_quoted_bytes_per_s: Amount = 0
+
+    @property
+    def short_name(self) -> str:
+        """To stand before the word "link"."""
+        return self.name.partition(",")[0].removesuffix(" link")
 
     @property
     def rate_is_assumed(self) -> bool:
         return "rate" in self.citations and self.citations["rate"].confidence is Confidence.ASSUMED
-
-    also_quoted_bytes_per_s: Amount = 0
 
 
 class Part(Record, frozen=True):

@@ -83,6 +83,11 @@ def format_change(ratio: float) -> str:
     return f"{ratio:.1f} ×" if percent >= 200 else f"{percent:+.{int(abs(percent) < 10)}f} %".replace("-", "−")
 
 
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the rest as it is: PCIe stays PCIe."""
+    return text[:1].upper() + text[1:]
+
+
 def plural_of(noun: str) -> str:
     """`links`, `switches`, `shelves`. Give any other irregular plural to `counted` or `inflected` yourself."""
     if noun.endswith("lf"):

@@ -13,7 +13,7 @@ from nvexplorer.engine.timeline import Timeline
 from nvexplorer.hardware.parts import Family
 from nvexplorer.hardware.topology import Topology
 from nvexplorer.support.arrays import Floats, Ints
-from nvexplorer.support.units import counted, format_percent, format_rate, format_size, format_time
+from nvexplorer.support.units import capitalised, counted, format_percent, format_rate, format_size, format_time
 
 MOST_BUSIEST_LANES = 500
 
@@ -58,7 +58,7 @@ def load_chart(topology: Topology, outcome: Outcome, title: str, subtitle: str) 
     """For each family of links, its busiest at each moment and, if they are uneven, their mean."""
     timeline, peaks, means = outcome.timeline, [], []
     for family, lanes in _busy_lanes(topology, timeline).items():
-        loads, name = _loads(timeline, lanes), family.label[0].upper() + family.label[1:]
+        loads, name = _loads(timeline, lanes), capitalised(family.label)
         peak, mean = loads.max(axis=1), loads.mean(axis=1)
         is_even = bool((peak - mean).max() < 0.01)
         peaks.append(_line(name if is_even else f"{name}, busiest", timeline, lanes, peak, FAMILY_SERIES[family]))

@@ -7,7 +7,7 @@ import numpy as np
 from nvexplorer.drawing.data.script import MOST_PARCELS, Parcel, Script
 from nvexplorer.engine.explain.steps import opening_of
 from nvexplorer.engine.traffic import Collective
-from nvexplorer.support.units import counted, format_size, listed
+from nvexplorer.support.units import capitalised, counted, format_size, listed
 
 _MOST_TOLD = 300  # steps of a followed chunk that get a sentence of their own
 _ENDINGS = {
@@ -35,7 +35,7 @@ class Step:
 
     @property
     def name(self) -> str:
-        return self.phase[:1].upper() + self.phase[1:] + (f", {self.count}" if self.count else "")
+        return capitalised(self.phase) + (f", {self.count}" if self.count else "")
 
 
 def steps_in(script: Script, times_s: list[float]) -> list[Step]:
@@ -64,7 +64,7 @@ def _about_followed(script: Script, beat: int) -> str:
     if script.adds:
         what = {1: "its part", len(script.ranks): "the whole sum"}.get(count, f"the sum of {count:,} parts")
     adds = ", which adds its own" if script.sends[parcel.sends].reduces else ""
-    return f"{source[:1].upper()}{source[1:]} passes {what} to {target}{adds}."
+    return f"{capitalised(source)} passes {what} to {target}{adds}."
 
 
 def caveat(script: Script) -> str:
@@ -79,8 +79,7 @@ def caveat(script: Script) -> str:
         notes.append("a sample of the chunks")
     elif script.most_parcels > MOST_PARCELS:
         notes.append(f"at most {MOST_PARCELS} of {script.most_parcels:,} parcels")
-    text = "; ".join(notes)
-    return text[:1].upper() + text[1:]
+    return capitalised("; ".join(notes))
 
 
 def about_slices(script: Script) -> str:

@@ -44,8 +44,13 @@ class Oklch(NamedTuple):
         return abs((self.hue_degrees - other.hue_degrees + 180) % 360 - 180)
 
 
+@lru_cache(maxsize=1024)
+def luminance(colour: str) -> float:
+    return float(_linear(colour) @ (0.2126, 0.7152, 0.0722))
+
+
 def contrast(first: str, second: str) -> float:
-    darker, lighter = sorted(float(_linear(colour) @ (0.2126, 0.7152, 0.0722)) for colour in (first, second))
+    darker, lighter = sorted(map(luminance, (first, second)))
     return (lighter + 0.05) / (darker + 0.05)
 
 

@@ -18,7 +18,7 @@ from nvexplorer.drawing.graphics.theme import LOAD_STOPS, Theme
 from nvexplorer.drawing.graphics.weight import width_px
 from nvexplorer.hardware.parts import Kind
 from nvexplorer.support.arrays import Floats
-from nvexplorer.support.units import format_rate
+from nvexplorer.support.units import capitalised, format_rate
 
 _MOST_SERIES = 8
 _GAP_EMS, _SWATCH_GAP_EMS = 1.3, 0.4
@@ -147,7 +147,7 @@ def device_keys(kinds: Sequence[Kind], theme: Theme) -> list[Key]:
     def swatch(kind: Kind) -> Swatch:
         return Swatch(1.5, lambda box: [outline(kind, box.grown(0, -0.05 * box.height), theme.devices[kind], theme)])
 
-    return [(swatch(kind), kind.label[0].upper() + kind.label[1:]) for kind in kinds]
+    return [(swatch(kind), capitalised(kind.label)) for kind in kinds]
 
 
 def _across(box: Box) -> Floats:

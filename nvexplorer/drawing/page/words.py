@@ -10,7 +10,15 @@ from nvexplorer.engine.traffic import Collective
 from nvexplorer.hardware.faults import has_faults, restore_all
 from nvexplorer.hardware.parts import SCALE_UP, Family
 from nvexplorer.hardware.topology import Topology
-from nvexplorer.support.units import counted, format_rate, format_rate_range, format_size, format_time, inflected
+from nvexplorer.support.units import (
+    capitalised,
+    counted,
+    format_rate,
+    format_rate_range,
+    format_size,
+    format_time,
+    inflected,
+)
 
 _SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
@@ -24,7 +32,7 @@ def title(document: Document) -> str:
 def eyebrow(document: Document) -> str:
     """Where an import came from, the year, and the main link."""
     headline = document.about.headline if document.survey else ""
-    parts = [headline[:1].upper() + headline[1:], str(document.about.year or ""), main_link(document)]
+    parts = [capitalised(headline), str(document.about.year or ""), main_link(document)]
     return " · ".join(filter(None, parts))
 
 

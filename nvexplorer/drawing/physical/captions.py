@@ -9,7 +9,7 @@ from nvexplorer.drawing.physical.packages import Package
 from nvexplorer.drawing.physical.units import noun_of
 from nvexplorer.hardware.parts import NETWORK, SCALE_UP, Kind, Part
 from nvexplorer.hardware.topology import Group, Topology, split_id
-from nvexplorer.support.units import counted, format_memory, format_rate
+from nvexplorer.support.units import capitalised, counted, format_memory, format_rate
 
 _MOST_ANCHORS, _MOST_NAMES = 24, 8
 _LONGEST_ON_A_CHIP = 7  # characters
@@ -106,7 +106,7 @@ def of_tier(topology: Topology, devices: Sequence[str], anchors: Sequence[Spot])
 
 def _title(part: Part, count: int) -> str:
     noun = f"{part.short_name} CPU".strip() if part.kind is Kind.CPU else noun_of(part.kind)
-    return counted(count, noun) if count > 1 else noun[:1].upper() + noun[1:]
+    return counted(count, noun) if count > 1 else capitalised(noun)
 
 
 def _memory(part: Part) -> str:

@@ -1,15 +1,15 @@
 """Colours the faces of a model. The light comes from above and from the front, wherever the viewer stands."""
 
-import math
 from collections.abc import Callable
 from functools import cache
 from itertools import groupby
 
 import numpy as np
 
+from nvexplorer.drawing.graphics.colours import contrast, luminance
 from nvexplorer.drawing.graphics.geometry import Box, Camera
 from nvexplorer.drawing.graphics.shapes import Named, Polyline, Ref, Shape
-from nvexplorer.drawing.graphics.theme import Theme, channels, mix
+from nvexplorer.drawing.graphics.theme import Theme, mix
 from nvexplorer.drawing.physical.model import Material, Side
 from nvexplorer.drawing.physical.sight import Face, Sight
 from nvexplorer.hardware.parts import Kind
@@ -61,20 +61,14 @@ def face_shapes(
 
 def ink_on(face: Face, own_colour: str, theme: Theme) -> str:
     """The theme's text or background colour, whichever reads better on a face."""
-    ground = _luminance(_colours(face, own_colour, theme)[0])
-    return max(theme.text, theme.background, key=lambda ink: abs(math.log((_luminance(ink) + 0.05) / (ground + 0.05))))
-
-
-def _luminance(colour: str) -> float:
-    return float(
-        sum(weight * (level / 255) ** 2.2 for weight, level in zip((0.21, 0.72, 0.07), channels(colour), strict=True))
-    )
+    ground = _colours(face, own_colour, theme)[0]
+    return max(theme.text, theme.background, key=lambda ink: contrast(ink, ground))
 
 
 @cache
 def _colours(face: Face, own_colour: str, theme: Theme) -> tuple[str, str]:
     """The fill and the edge. On a light background all is paler, but for the lamps."""
-    (hue, strength), is_light = face.paint, _luminance(theme.background) > _luminance(theme.text)
+    (hue, strength), is_light = face.paint, luminance(theme.background) > luminance(theme.text)
     is_lamp = face.is_decal and face.side is not Side.TOP and strength > 0.7
     colour = own_colour if own_colour and (hue is not Material.METAL or not face.is_decal) else hue_of(hue, theme)
     shade = 0.0 if is_lamp else _SHADES[face.side] * (_LESS_SHADE if is_light else 1)

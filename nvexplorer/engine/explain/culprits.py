@@ -95,7 +95,7 @@ class Culprits:
             return None
         worst = min(faulty, key=lambda index: sum(links[index].shares) / links[index].count)
         link, between = links[worst], self._between(worst)
-        kind = self._topology.link_types[link.type].name.partition(",")[0].removesuffix(" link")
+        kind = self._topology.link_types[link.type].short_name
         if slow := [share for share in link.degraded if share]:
             if len(faulty) < len(planned.limit.links):
                 return None  # healthy links are as full, so mending it would gain nothing

@@ -13,6 +13,7 @@ from nvexplorer.engine.traffic import Collective, Protocol, Traffic, bus_factor
 from nvexplorer.hardware.parts import NETWORK, SCALE_UP, Family, Kind
 from nvexplorer.support.caching import cached_property
 from nvexplorer.support.units import (
+    capitalised,
     counted,
     format_percent,
     format_rate,
@@ -65,7 +66,7 @@ class Explainer:
 
 def _opening(words: str) -> str:
     """With a capital, unless the first word has its own, as xGMI does."""
-    return words[0].upper() + words[1:] if words.partition(" ")[0].islower() else words
+    return capitalised(words) if words.partition(" ")[0].islower() else words
 
 
 def _latency_bound(planned: PlannedJob) -> Blame:

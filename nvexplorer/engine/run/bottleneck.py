@@ -103,9 +103,7 @@ def _name_links(resources: Resources, lanes: Ints) -> tuple[str, bool, bool]:
     """A `Limit`'s name, `is_plural` and `is_local`."""
     topology, links = resources.topology, np.unique(lanes // 2).tolist()
     count = sum(map(topology.links_up, links))
-    names = (
-        topology.link_types[topology.links[link].type].name.partition(",")[0].removesuffix(" link") for link in links
-    )
+    names = (topology.link_types[topology.links[link].type].short_name for link in links)
     types = listed(list(dict.fromkeys(names)))
     sources, targets = (list(dict.fromkeys(ends[lanes].tolist())) for ends in (resources.sources, resources.targets))
     ends = topology.ends[links]

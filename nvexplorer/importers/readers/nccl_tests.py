@@ -27,7 +27,6 @@ _PROCESSES = re.compile(r" (?:--?np|-n|--ntasks|-N|--nodes)[ =]*(\d{1,6})\b")
 _UNSET = re.compile(r"\bunset +(.*)")
 _WRONG_COUNT = re.compile(r"[1-9]\d*|[1-9](?:\.\d+)?e\+\d+")
 _TEARDOWN = re.compile(r"Destroy|Abort")
-_RANKS_IN_INFO = re.compile(r" n[rR]anks (\d{1,6}) ")
 _EVIDENCE = re.compile(r"algbw[ |]+busbw|\"bus_bw\"|nThread +\d+ +nGpus")
 _MAX_EXPORTED = 200
 _LINES_PER_REPORT = 50_000

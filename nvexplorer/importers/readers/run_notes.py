@@ -24,7 +24,7 @@ REDUCTIONS = ("sum", "prod", "min", "max", "avg", "mulsum")
 _PROGRAM = re.compile(
     r"(?<![a-z])(all_reduce|all_gather|reduce_scatter|alltoallv?|broadcast|reduce|gather|scatter|sendrecv|hypercube)_perf"
 )
-_RANKS_IN_INFO = re.compile(r" n[rR]anks (\d{1,6}) ")
+RANKS_IN_INFO = re.compile(r" n[rR]anks (\d{1,6}) ")
 _MAX_NAME_CHARACTERS = 100
 _LARGEST_BYTES_PER_S, _LONGEST_S = 1e24, 1e9
 _IN_PIECES = ("all_gather", "reduce_scatter", "alltoall", "gather", "scatter")
@@ -120,7 +120,7 @@ class RunNotes:
     def run(self) -> Run:
         text = "\n".join(self.lines)
         report, devices = report_in(text), self._one_job()
-        logged = int(match[1]) if (match := _RANKS_IN_INFO.search(text)) else 0
+        logged = int(match[1]) if (match := RANKS_IN_INFO.search(text)) else 0
         listed = 0 if self.rank_list_is_cut else max(devices, default=-1) + 1
         collective = self.program or self._collective(listed or logged)
         ranks = self._ranks(collective, listed, logged)

@@ -1,6 +1,6 @@
 """Forms that define a part or a link type of the user's own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec import structs
@@ -14,9 +14,7 @@ from nvexplorer.support.units import GB
 from nvexplorer.ui.kit.forms import KIND_NAMES, show_form
 from nvexplorer.ui.kit.picker import Picker
 from nvexplorer.ui.kit.widgets import Choice, check_box, framed, named, number_field, row
-from nvexplorer.ui.state.workspace import Workspace
-
-Change = Callable[[Document], Document]
+from nvexplorer.ui.state.workspace import Change, Workspace
 
 _NEW_PART = Part(
     "My part",

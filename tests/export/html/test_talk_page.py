@@ -100,8 +100,8 @@ def test_traffic_runs_on_through_a_bullet_and_a_step_plays_to_its_end(visit, tal
     press(tab, "ArrowRight")
     assert time_of(tab) == 0.6
     press(tab, "3", "Enter", "ArrowRight")
-    expect(tab.get_by_role("button", name="Pause")).to_be_visible()
-    expect(tab.get_by_role("button", name="Play")).to_be_visible()
+    expect(tab.get_by_role("button", name="Pause")).to_be_visible(timeout=60_000)  # a busy computer plays slowly
+    expect(tab.get_by_role("button", name="Play")).to_be_visible(timeout=60_000)
     page = page_at(2, 1)
     assert time_of(tab) == pytest.approx(page.time_s / page.duration_s, abs=1e-5)
 

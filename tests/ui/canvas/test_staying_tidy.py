@@ -82,7 +82,7 @@ def test_a_gpu_is_dragged_out_of_its_board_and_into_another(open_window):
     window = open_window("dgx2")
     first, second = (topology_of(window).parent[gpu].id for gpu in ("gpu0", "gpu8"))
     board = level_of(window).outlines[first].box
-    drag(window, "gpu3", (box_of(window, "gpu3").x, box_of(window, first).top - 60))
+    drag(window, "gpu3", (box_of(window, "gpu3").x, box_of(window, first).top - 1.5 * box_of(window, "gpu3").height))
     assert "gpu3" not in topology_of(window).parent
     assert level_of(window).outlines[first].box == pytest.approx(board)
     drag(window, "gpu3", (box_of(window, second).left + 20, box_of(window, second).y))

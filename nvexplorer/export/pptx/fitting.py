@@ -19,6 +19,7 @@ from nvexplorer.export.pptx.scheme import WHOLE
 from nvexplorer.export.pptx.staging import Staged, is_text, shown_elements, without
 from nvexplorer.export.pptx.template import BODIES, TITLES, Holder, Layout, Template
 from nvexplorer.export.pptx.text import Placeholder, Setting, frame_xml, paragraph_xml, text_shape
+from nvexplorer.support.errors import InputError
 
 _KINDS = {SlideLayout.TITLE: ("title",), SlideLayout.CLOSING: ("title",), SlideLayout.SECTION: ("secHead", "title")}
 _LEAD = (Part.EYEBROW, Part.WARNINGS, Part.RESULT, Part.CAPTION)  # they become one line under the template's title
@@ -26,6 +27,7 @@ _LEFT_OUT = (Part.FACTS, Part.STRIP)
 _LOGO = 247.0, 38.0  # its room, in a corner of the template's
 _LEAD_HEIGHT, _BOTTOM_MARGIN = 64.0, 24.0
 _LEAST_ROOM = (1500.0, 640.0)  # in the page's units. A smaller room gets a page of this size, scaled down.
+_LEAST_ROOM_SHARE = 1 / 3  # of a slide's height
 _LEAST_SHARE = 0.25  # of its size: PowerPoint shrinks text no further
 _INSETS_EMU = (91_440, 45_720)  # what a placeholder usually has
 _SLIDE_NUMBER = '<a:p><a:fld id="{B6F15528-21DE-4FAA-801E-634DDDAF4B2B}" type="slidenum"><a:t>#</a:t></a:fld></a:p>'
@@ -55,6 +57,8 @@ class TemplateDesign:
             paragraphs = [paragraph for element in (*lead, *others) for paragraph in element.paragraphs]
             texts = [self._filled(pen, "Text", holder, paragraphs, page)] if paragraphs else []
             rest = replace(page, fixed=())
+        elif self._room.height < _LEAST_ROOM_SHARE * self._template.size[1]:
+            raise InputError("No layout of this template has room for a figure. Add one with only a title, at the top.")
         else:
             pen = Pen(self._camera(rest), self._template.scheme)
             boxes = [*self._lead(elements, pen.camera, page), *filter(is_text, others)]

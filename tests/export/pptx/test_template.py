@@ -85,6 +85,12 @@ def test_a_dark_master_gives_a_dark_theme(tmp_path):
             lambda files: packed({name: data.replace(b'itle"', b'bl"') for name, data in files.items()}),
             "no layout with a title",
         ),
+        (
+            lambda files: packed(
+                {name: data.replace(b'cy="4525963"', b'cy="2000000"') for name, data in files.items()}
+            ),
+            "room for a figure",
+        ),
         (lambda files: packed(files | {"big.xml": bytes(template.MOST_XML_BYTES)}), "too large"),
     ],
 )

@@ -20,6 +20,7 @@ from nvexplorer.support.arrays import Flags, Floats
 from nvexplorer.support.units import counted
 
 _SAMPLES = 200
+_UNDER_TAG_PX = 7.0  # so that no dot peeps out beyond it
 _FAN_SHARE, _WIDEST_PITCH = 0.8, 0.2  # of a close-up's width: for all the boxes beyond one edge, and for each
 
 _Devices = tuple[str, ...]
@@ -33,7 +34,7 @@ class Fan(NamedTuple):
 
     def spread(self, visible: VisibleLevel, strokes: LinkStrokes, shown: Flags, frame: Box) -> LinkStrokes:
         """`frame` is in pixels. The `shown` bundles get a place, even those that `strokes` leaves out."""
-        level, cubics = visible.level, strokes.cubics.copy()
+        level, cubics, ending = visible.level, strokes.cubics.copy(), frame.grown(-_UNDER_TAG_PX)
         boxes = {name: visible.camera.box(box) for name, box in level.boxes.items()}
         leaving: dict[float, list[tuple[int, str, int]]] = defaultdict(list)
         for index in np.flatnonzero(shown & (np.bincount(level.curves.bundle, minlength=len(shown)) == 1)).tolist():
@@ -41,7 +42,7 @@ class Fan(NamedTuple):
             for way, near, far in ((1, bundle.a, bundle.b), (-1, bundle.b, bundle.a)):
                 starts_within = near in boxes and far in boxes and frame.top < boxes[near].y < frame.bottom
                 if starts_within and (boxes[far].top > frame.bottom or boxes[far].bottom < frame.top):
-                    leaving[frame.top if boxes[far].y < frame.y else frame.bottom].append((index, far, way))
+                    leaving[ending.top if boxes[far].y < frame.y else ending.bottom].append((index, far, way))
         for y, ends in leaving.items():
             fars = sorted({far for _, far, _ in ends}, key=lambda name: (boxes[name].x, boxes[name].y))
             pitch = frame.width * min(_FAN_SHARE / len(fars), _WIDEST_PITCH)

@@ -206,10 +206,19 @@ def _wrapped(text: str, size: float, ems: float, style: Style) -> CalloutText:
     lines = [
         (line, weight)
         for paragraph, weight in zip(paragraphs, weights, strict=False)
-        for line in style.wrapped(paragraph, 1, ems, weight, _MOST_LINES) or [""]
+        for line in _balanced(paragraph, ems, weight, style) or [""]
     ]
     width = max(1.0, *(style.measure(line, weight) for line, weight in lines))
     return CalloutText(lines, size, size * (width + 2 * _SIDE_EMS), size * (len(lines) * _LINE_EMS + 2 * _TOP_EMS))
+
+
+def _balanced(paragraph: str, ems: float, weight: int, style: Style) -> list[str]:
+    """Two lines are made about equally long, so that no word is left alone."""
+    lines = style.wrapped(paragraph, 1, ems, weight, _MOST_LINES)
+    if len(lines) != 2:
+        return lines
+    even = style.wrapped(paragraph, 1, min(ems, 0.62 * style.measure(paragraph, weight)), weight, _MOST_LINES)
+    return even if len(even) == 2 and " ".join(even) == " ".join(lines) else lines
 
 
 def _leader(box: Box, anchor: Floats, size: float) -> Floats:

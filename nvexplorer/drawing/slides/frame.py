@@ -43,11 +43,9 @@ class Frame:
         return [room._replace(height=max(room.height - rise, 60)) for room in self.rooms]
 
     def align(self, elements: Sequence[Element]) -> float:
-        """Two columns of text hang from the heading. Anything else lies a little above the middle of its room."""
+        """Text hangs from the heading, except beside a picture."""
         has_text = any(isinstance(element.content, str) for element in elements)
         is_beside = any(element.is_picture and not element.area for element in self.slide.added)
-        if self.slide.layout is SlideLayout.WORDS and has_text:
-            return 0.34
         return TOP if self.slide.layout.is_display or (has_text and not is_beside) else 0.42
 
     def slots(self, boxes: Sequence[Box]) -> list[Slot]:

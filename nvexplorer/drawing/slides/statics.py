@@ -9,11 +9,12 @@ from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Anchor, Image
 from nvexplorer.drawing.graphics.style import BOLD, Style
 from nvexplorer.drawing.page.elements import PageElement, Role
-from nvexplorer.drawing.page.typeset import Type, set_text, text_height
+from nvexplorer.drawing.page.typeset import TOP, Type, set_text, text_height
 from nvexplorer.drawing.slides.plots import plot_element
 from nvexplorer.drawing.slides.wording import Words, source_of
 
 _VALUE_LINE = 1.12
+_ALONE = 0.34  # the share of the spare height that lies above a slide's only text
 _FEW_PARAGRAPHS = 4  # they stand further apart, to fill a slide
 
 
@@ -48,7 +49,9 @@ class Statics:
                 return self._big_figure(element, content, box, row)
         text = self.words.paragraphs(source := source_of(content), bullets=True)
         type_ = self._body_type(text, box.width)
-        drawn = set_text(element.id, Role.BODY, text, box, type_, self.style, shown=element.shown_paragraphs)
+        slide = self.words.slide
+        align = _ALONE if slide.layout is SlideLayout.WORDS and len(slide.added) == 1 and not element.area else TOP
+        drawn = set_text(element.id, Role.BODY, text, box, type_, self.style, align, element.shown_paragraphs)
         return replace(drawn, source=source)
 
     def _body_type(self, text: Paragraphs, width: float) -> Type:

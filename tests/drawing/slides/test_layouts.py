@@ -146,3 +146,9 @@ def test_a_poster_has_all_of_a_long_heading_and_gives_its_time_once(size):
     assert letters("".join(text.text for text in texts([*title.shapes, *caption.shapes]))) == letters(2 * long)
     assert caption.ink.bottom < page.panels[0].viewport.top
     assert sum(picture.result in text.text for text in texts(page.fixed)) == 1
+
+
+def test_a_few_bullets_lie_across_the_middle_of_their_slide():
+    page = page_of(Slide.of("- One\n- Two\n- Three", title="Points"), TalkOutline(), style_for("dark"))
+    ink = next(element.ink for element in page.elements if element.id == "text")
+    assert ink.top < 450 and ink.bottom > 630

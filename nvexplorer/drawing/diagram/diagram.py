@@ -68,7 +68,7 @@ class Diagram:
     @cached_property
     def strokes(self) -> list[LinkStrokes]:
         """One entry for each of `levels`."""
-        return [self._strokes_of(visible) for visible in self.levels]
+        return [self._strokes_in(visible) for visible in self.levels]
 
     @cached_property
     def boxes(self) -> list[dict[str, Box]]:
@@ -268,7 +268,7 @@ class Diagram:
     def _left_out(self) -> frozenset[str]:
         return self.without.devices if self.without else frozenset()
 
-    def _strokes_of(self, visible: VisibleLevel) -> LinkStrokes:
+    def _strokes_in(self, visible: VisibleLevel) -> LinkStrokes:
         strokes = strokes_of(visible, self.viewport, self.weight, self._wanted(visible.level.bundles))
         if self.fan is None or self.without is None:
             return strokes

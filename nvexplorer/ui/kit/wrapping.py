@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QLabel, QStyle, QStyleOptionComboBox, Q
 _CHOICE_LEFT_PX, _CHOICE_RIGHT_PX = 10, 22  # around the text of a drop-down
 _LEAST_CHOICE_PX, _MOST_CHOICE_PX, _MOST_CHOICE_LINES = 72, 280, 3
 _WRAPPED = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap
+_KEPT_HEIGHTS = 16
 
 
 class WrappingLabel(QLabel):
@@ -18,6 +19,7 @@ class WrappingLabel(QLabel):
     """
 
     def __init__(self) -> None:
+        self._heights: dict[tuple[str, int], int] = {}  # nested layouts ask for the same ones dozens of times
         super().__init__(wordWrap=True)
         self._text = ""
         self.setMinimumWidth(1)  # or one long word would widen its panel
@@ -32,8 +34,16 @@ class WrappingLabel(QLabel):
         super().setText(re.sub(r"(?<=B/)(?=s\b)", "\N{WORD JOINER}", joined))
 
     def heightForWidth(self, width: int) -> int:
-        self._break_long_words()
-        return super().heightForWidth(width)
+        if (key := (self.text(), width)) not in self._heights:
+            if len(self._heights) > _KEPT_HEIGHTS:
+                self._heights.clear()
+            self._break_long_words()
+            self._heights[key] = super().heightForWidth(width)
+        return self._heights[key]
+
+    def changeEvent(self, event: QEvent) -> None:
+        self._heights.clear()
+        super().changeEvent(event)
 
     def sizeHint(self) -> QSize:
         self._break_long_words()

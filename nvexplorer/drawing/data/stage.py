@@ -218,6 +218,8 @@ class Stage:
         if parcel.channel != script.channel:
             return joined([], wires, [])
         start, end = (self._end(parcel, way, wires, end) for end in (0, -1))
+        if wires and parcel.source >= len(script.ranks) and len(parcel.chunks) > 1:
+            start = []  # a switch makes its copies at the ports; from its middle they would set out in a heap
         return joined(start[::-1], wires, end)
 
     def _end(self, parcel: Parcel, way: Way, wires: list[Floats], end: int) -> list[Point]:

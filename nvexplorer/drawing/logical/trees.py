@@ -82,7 +82,7 @@ def _tree(figure: Figure, parents: list[int], xs: Floats, room: Box, side: int, 
     nearest, furthest = inner + 0.3 * disc + diameters.min() / 2, room.height / 2 - disc / 2
     points = np.column_stack([xs, room.y + side * np.interp(heights, (0, heights.max()), (nearest, furthest))])
     for node, ((x, y), diameter) in enumerate(zip(points.tolist(), diameters.tolist(), strict=True)):
-        figure.discs.append(Disc(figure.node_name(node).split()[-1][-4:], Box.centred(x, y, diameter, diameter)))
+        figure.discs.append(Disc(_name(figure, node).split()[-1][-4:], Box.centred(x, y, diameter, diameter)))
     above_own = np.isclose(xs, [frame.x for frame in figure.frames])
     feet = np.column_stack([xs, [room.y + side * frame.height / 2 for frame in figure.frames]])
     figure.stems.append(line(points, feet)[above_own])
@@ -115,3 +115,11 @@ def _chains(figure: Figure, rooms: list[Box]) -> list[Box]:
 
     figure.join(sends, np.arange(len(points)), straight(points), size[1] / 4)
     return frames
+
+
+def _name(figure: Figure, node: int) -> str:
+    """Nodes count from 1 and GPUs from 0, so nodes of one GPU each go by its name."""
+    pattern = figure.pattern
+    if len(pattern.nodes) < len(pattern.ranks):
+        return figure.node_name(node)
+    return pattern.topology.device(pattern.ranks[pattern.nodes[node][0]]).name

@@ -136,6 +136,7 @@ def test_no_blank_is_left_and_no_label_collides_or_is_small(talk, index):
         said = [shape.text for shape in flattened(page.shapes()) if isinstance(shape, Text)]
         assert not re.search(r"[{}…]|(?<!\w)–", " ".join([*said, page.notes]))
     assert len(page.notes.split()) >= 40
+    assert page.notes.count("Click.") in (0, click_count(slide))
 
 
 @pytest.mark.parametrize("talk", TALKS)

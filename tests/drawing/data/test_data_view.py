@@ -130,7 +130,8 @@ def test_a_sum_gathers_in_the_switch_and_a_multicast_splits():
     states = (stage.buffers.state(stage.buffers.version_at(at)) for at in (0.3, 0.7, 1.0, 1.5, 2.5, 3.5))
     assert [int(state[8, Shelf.HELD, 0, :8].sum()) for state in states] == [0, 4, 8, 8, 0, 8]
     copies = stage.rides(3)
-    assert len(np.unique(copies.points[:, 0], axis=0)) == 1
+    starts = [ride.glyph.box.at(*point) for ride, point in zip(copies.all, copies.points[:, 0].tolist(), strict=True)]
+    assert sum(one.overlaps(other) for one in starts for other in starts) == 8  # each only itself
     assert len(np.unique(copies.points[:, -1], axis=0)) == 8
     assert {ride.parcel.counts for ride in copies.all} == {(8,) * 8}  # eight chunks, each with every GPU in it
 

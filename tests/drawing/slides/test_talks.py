@@ -15,7 +15,7 @@ from nvexplorer.drawing.graphics.geometry import Box
 from nvexplorer.drawing.graphics.shapes import Text, flattened
 from nvexplorer.drawing.page.blanks import outcome_of
 from nvexplorer.drawing.page.page import SLIDE
-from nvexplorer.drawing.slides.compose import Outline, outline_of, page_of
+from nvexplorer.drawing.slides.compose import TalkOutline, outline_of, page_of
 from nvexplorer.drawing.slides.wording import Words, source_of
 from nvexplorer.engine.traffic import Traffic
 from nvexplorer.importers.sources import open_source
@@ -59,7 +59,7 @@ CLAIMS = {
         "all_reduce.time/rival2.all_reduce.time": (1.5, 5),
     },
     (GENERATIONS, "serves experts"): {"tokens_per_s/best.tokens_per_s": (1, 1)},
-    (GENERATIONS, "pays only"): {
+    (GENERATIONS, "Experts gain"): {
         "serving.tokens_per_s/serving.best.hgx-b200.9nodes.tokens_per_s": (1.3, 2),
         "serving.best.hgx-b200.9nodes.tokens_per_s/serving.best.dgx-h100.9nodes.tokens_per_s": (1.3, inf),
         "training.best.gb200-nvl72.tokens_per_s/training.best.hgx-b200.9nodes.tokens_per_s": (1.06, 1.22),
@@ -100,13 +100,19 @@ def test_a_slides_claim_holds(talk, words):
 def test_the_relay_and_the_shared_link_are_marked():
     relayed, collided = slide_about("need a relay").live, slide_about("collide").live
     (relay,) = frozenset.intersection(*links_of(relayed, 0))
-    page = page_of(slide_about("need a relay"), Outline(), style_for("dark"))
+    page = page_of(slide_about("need a relay"), TalkOutline(), style_for("dark"))
     (mark,) = (shape for shape in flattened(page.shapes()) if isinstance(shape, Text) and shape.text == "relays it")
     assert page.panels[0].diagram(page.style, 0).boxes[0][relay].encloses(mark.box)
     assert links_of(collided, 1) & links_of(collided, 2) == {frozenset(collided.machine.annotations[0].pin.names)}
     results = outcome_of(collided.machine.topology, collided.machine.traffic).results
     assert [result.slowdown for result in results] == pytest.approx([1, 2, 2], rel=0.01)
     assert collided.machine.traffic == slide_about("never meet").live.machine.traffic
+
+
+def test_the_talk_opens_on_the_rack_alone():
+    page = page_of(load_talk().slides[0], TalkOutline(), style_for("dark"))
+    (rack,) = page.panels[0].diagram(page.style, 0).exhibits
+    assert rack.camera.box(rack.sight.bounds).height > 0.75 * page.height
 
 
 def test_the_ring_uses_only_links_between_neighbours():

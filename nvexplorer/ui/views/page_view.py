@@ -110,8 +110,9 @@ class PageView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         page = self.raster.page if self.raster else self.page
         camera = self.camera((page.width, page.height) if page else None)
+        right, bottom = camera.point(page.width, page.height) if page else (0, 0)
         with QPainter(self) as painter:
-            if not self.raster or camera.x or camera.y:
+            if not self.raster or camera.x or camera.y or max(self.width() - right, self.height() - bottom) > 0.01:
                 background = QColor(page.style.theme.background) if page else self.palette().base().color()
                 painter.fillRect(self.rect(), QColor(self.surround) if self.surround else background)
             self.paint_frame(painter, camera)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import QCoreApplication, QPoint, Qt, QTimer
-from PySide6.QtGui import QGuiApplication, QKeySequence
+from PySide6.QtGui import QGuiApplication, QImage, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -221,3 +221,12 @@ def test_a_key_shows_the_data_of_any_slide_and_asks_no_question(open_window):
     assert (stage.deck.stepping, stage.deck.shown.answer) == (None, None)  # this slide had steps
     stage.press("C", "C")
     assert stage.deck.stepping.script.chunk == 1
+
+
+def test_the_last_column_is_painted_on_a_screen_a_little_wider_than_the_slide(open_window):
+    stage = Stage(open_window("dgx1-p100"))
+    stage.view.setFixedSize(1366, 768)  # the slide is 1365.3 wide
+    stage.settle()
+    (image := QImage(1366, 768, QImage.Format.Format_RGB32)).fill(Qt.GlobalColor.magenta)
+    stage.view.render(image)
+    assert image.pixelColor(1365, 400).name() == "#000000"

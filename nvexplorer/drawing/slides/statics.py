@@ -50,7 +50,7 @@ class Statics:
         text = self.words.paragraphs(source := source_of(content), bullets=True)
         type_ = self._body_type(text, box.width)
         slide = self.words.slide
-        align = _ALONE if slide.layout is SlideLayout.WORDS and len(slide.added) == 1 and not element.area else TOP
+        align = _ALONE if slide.layout is SlideLayout.WORDS and len(slide.added) == 1 else TOP
         drawn = set_text(element.id, Role.BODY, text, box, type_, self.style, align, element.shown_paragraphs)
         return replace(drawn, source=source)
 

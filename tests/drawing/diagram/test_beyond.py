@@ -40,10 +40,7 @@ def test_every_link_of_a_close_up_ends_on_its_tag(system, counts):
     assert Box.around(box for _, box in tags(diagram)).x == pytest.approx(FRAME.x, abs=15)
 
 
-def test_the_tags_of_nodes_side_by_side_do_not_overlap():
-    pod, most = page("h100-nvlink-pod"), 0
-    for y in range(600, 900, 12):
-        found = tags(magnified(pod, Camera().zoomed(4, 700, y)).panels[0].diagram(pod.style, 0.0))
-        assert not any(a.overlaps(b) for (_, a), (_, b) in combinations(found, 2))
-        most = max(most, len(found))
-    assert most > 1
+def test_the_tags_of_two_levels_of_a_pod_do_not_overlap():
+    pod = page("h100-superpod")  # here the edge cuts both the nodes' uplinks and their own wiring
+    found = tags(magnified(pod, Camera().zoomed(3.2, 700, 944)).panels[0].diagram(pod.style, 0.0))
+    assert len(found) > 1 and not any(a.overlaps(b) for (_, a), (_, b) in combinations(found, 2))

@@ -10,13 +10,13 @@ import numpy as np
 
 from nvexplorer.drawing.diagram.devices import noun_of, outline
 from nvexplorer.drawing.diagram.strokes import LinkStrokes
-from nvexplorer.drawing.graphics.geometry import Box, Point, sample, unit
+from nvexplorer.drawing.graphics.geometry import Box, Point, sample
 from nvexplorer.drawing.graphics.shapes import Anchor, Named, Shape, Text
 from nvexplorer.drawing.graphics.style import MEDIUM, Style
 from nvexplorer.drawing.layout.bundles import OUTSIDE
 from nvexplorer.drawing.layout.scene import VisibleLevel
 from nvexplorer.hardware.topology import Topology
-from nvexplorer.support.arrays import Flags, Floats
+from nvexplorer.support.arrays import Flags, Floats, Ints
 from nvexplorer.support.units import counted
 
 _SAMPLES = 200
@@ -46,11 +46,13 @@ class Fan(NamedTuple):
         for y, ends in leaving.items():
             fars = sorted({far for _, far, _ in ends}, key=lambda name: (boxes[name].x, boxes[name].y))
             pitch = frame.width * min(_FAN_SHARE / len(fars), _WIDEST_PITCH)
+            xs, ways = np.zeros((2, len(shown)))
             for index, far, way in ends:
-                if len(rows := np.flatnonzero(strokes.bundle == index)):
-                    x = frame.x + pitch * (fars.index(far) - (len(fars) - 1) / 2)
-                    led = _led_to(cubics[rows, ::way], x, y, pitch)[:, ::way]
-                    cubics[rows] += self.share * (led - cubics[rows])
+                xs[index], ways[index] = frame.x + pitch * (fars.index(far) - (len(fars) - 1) / 2), way
+            for way in (1, -1):
+                rows = np.flatnonzero(ways[strokes.bundle] == way)
+                led = _led_to(cubics[rows, ::way], strokes.bundle[rows], xs, y, pitch)[:, ::way]
+                cubics[rows] += self.share * (led - cubics[rows])
         return replace(strokes, cubics=cubics)
 
 
@@ -89,13 +91,14 @@ def unsliced(shapes: list[Shape], boxes: Mapping[str, Box], viewport: Box) -> li
     ]
 
 
-def _led_to(cubics: Floats, x: float, y: float, room: float) -> Floats:
-    """Parallel links set out as before, and arrive upright and side by side."""
-    starts, aside = cubics[:, 0], cubics[:, 3, 0] - cubics[:, 3, 0].mean()
-    ends = np.column_stack([x + aside * min(1.0, 0.7 * room / max(np.ptp(aside), 1.0)), np.full(len(aside), y)])
-    rise = (y - starts[:, 1:]) * (0.0, 1.0)
-    onward = np.array([unit(heading) for heading in cubics[:, 1] - starts + 1e-9]) * np.abs(rise[:, 1:])
-    return np.stack([starts, starts + 0.45 * onward, ends - 0.6 * rise, ends], axis=1)
+def _led_to(cubics: Floats, bundle: Ints, xs: Floats, y: float, room: float) -> Floats:
+    """`xs` has a place for each bundle. Its links set out as before, and arrive upright and side by side."""
+    starts, headings, far_x = cubics[:, 0], cubics[:, 1] - cubics[:, 0], cubics[:, 3, 0]
+    aside = far_x - np.bincount(bundle, far_x)[bundle] / np.bincount(bundle)[bundle]
+    aside *= min(1.0, 0.35 * room / np.abs(aside).max(initial=1.0))
+    ends, rise = np.column_stack([xs[bundle] + aside, np.full(len(aside), y)]), y - starts[:, 1:]
+    onward = headings / np.linalg.norm(headings, axis=1, keepdims=True).clip(1e-9) * np.abs(rise)
+    return np.stack([starts, starts + 0.45 * onward, ends - rise * (0.0, 0.6), ends], axis=1)
 
 
 def _exits(

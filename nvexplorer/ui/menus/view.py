@@ -143,7 +143,7 @@ def add_view_commands(commands: Commands, canvas: Canvas, sidebar: Sidebar) -> N
     add_option("view/show", "hide_idle_parts", "Hide Idle Parts", "hide_idle", True, False)
     add_option("view/show", "outline_nvlink_domains", "Outline NVLink Domains", "outline_domains", True, False)
     add_option("view/show", "outline_coherent_memory", "Outline Coherent Memory", "outline_coherence", True, False)
-    add_option("view/show", "hide_result", "Hide the Result", "concealed", True, False, "H")
+    add_option("view/show", "hide_result", "Hide the Result", "concealed", True, False, "Shift+H")
     for colouring in Colouring:
         add_option(
             "view/colouring",

@@ -8,7 +8,6 @@ import pytest
 from nvexplorer.document.files.systems import load_system
 from nvexplorer.document.look import Look
 from nvexplorer.drawing.graphics.geometry import Box, Camera
-from nvexplorer.drawing.graphics.shapes import Named
 from nvexplorer.drawing.page.magnified import magnified
 from nvexplorer.drawing.page.page import Page
 from nvexplorer.drawing.page.picture import make_picture
@@ -22,8 +21,7 @@ def page(system, **look):
 
 
 def tags(diagram):
-    found = (shape for shape in diagram.devices[0].shapes if isinstance(shape, Named) and shape.name == "beyond")
-    return [(tag.shapes[1].text, tag.shapes[0].box) for tag in found]
+    return [(tag.shapes[1].text, box) for box, tag in diagram.tags.items()]
 
 
 @pytest.mark.parametrize(

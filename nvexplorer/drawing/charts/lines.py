@@ -219,7 +219,8 @@ class PlotFrame:
                 # Prefer a position that the value's own line does not cross.
                 candidates = [t for t in candidates if not _crosses(path, t.box)] + candidates[::3]
                 gaps = {text: Box.spanning((x, y + (text.box.y - y) * 0.2), (x, text.box.y)) for text in candidates}
-                clear = [t for t in candidates if not any(_crosses(o, t.box) or _crosses(o, gaps[t]) for o in others)]
+                rooms = {text: (text.box.grown(0.2 * em), gaps[text]) for text in candidates}
+                clear = [t for t in candidates if not any(_crosses(o, room) for o in others for room in rooms[t])]
                 texts += self._first_free([text for text in clear if self.plot.encloses(text.box)], texts)
 
     @property

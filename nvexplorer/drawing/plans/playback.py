@@ -79,11 +79,11 @@ class StepPlayback(Playback):
         return _REST_S
 
     def liveliness(self, times_s: Floats) -> Floats:
-        """How many kinds of traffic flow at each moment. That some GPUs compute counts for more than one."""
+        """How many kinds of traffic flow at each moment. Compute counts for more than one, but alone for less."""
         segments = self.traffic.times_s.searchsorted(times_s, "right") - 1
         is_on = self.traffic.is_on[segments]
         kinds = sum(is_on[:, np.array(self.axes) == axis].any(axis=1) for axis in set(self.axes))
-        return np.asarray(kinds + 1.5 * self.computing[segments].any(axis=1))
+        return np.asarray(kinds + np.where(kinds, 1.5, 0.5) * self.computing[segments].any(axis=1))
 
     def overlay(self, time_s: float, base: Overlay | None = None) -> Overlay:
         """A link that carries two kinds of traffic has the colour of the greater."""

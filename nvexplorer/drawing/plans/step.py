@@ -53,6 +53,7 @@ class StepPicture(Shareable):
     steps: list[WatchedStep]
     groups: Parallelism | None = None
     moment: float | None = None
+    hide_idle: bool = False
 
     @cached_property
     def playbacks(self) -> list[StepPlayback]:
@@ -196,7 +197,7 @@ class StepPicture(Shareable):
                 names.append(style.text(title, viewport.left, room.top + 0.8 * em, 1.15 * em, weight=BOLD))
                 names.append(style.text(where, viewport.left, room.top + 2.1 * em, em, style.theme.dim))
                 viewport = viewport.padded(top=-3 * em)
-            panels.append(panel := _panel(machine, playback, self.axis, viewport))
+            panels.append(panel := _panel(machine, playback, self.axis, viewport, self.hide_idle))
             peaks = playback.traffic.patterns.max(axis=0, initial=0)
             for paths in panel.diagram(style, 0.0).dot_paths:
                 fastest_bytes_per_s = max(fastest_bytes_per_s, float(paths.share_of(peaks).max(initial=0)))
@@ -205,7 +206,9 @@ class StepPicture(Shareable):
         return on_one_scale([replace(panel, px_per_byte=px_per_byte) for panel in panels], style), names
 
 
-def _panel(machine: Document, playback: StepPlayback, axis: Parallelism | None, viewport: Box) -> Panel:
+def _panel(
+    machine: Document, playback: StepPlayback, axis: Parallelism | None, viewport: Box, hide_idle: bool
+) -> Panel:
     step, topology = playback.step, machine.topology
     groups = step.plan.placement.groups(axis) if axis else step.plan.placement.stages
     series = {gpu: index for index, group in enumerate(groups) for gpu in group}
@@ -216,7 +219,7 @@ def _panel(machine: Document, playback: StepPlayback, axis: Parallelism | None, 
     is_placed = panel.scene.view in machine.positions or machine.annotations
     scene, margins = panel.scene, (_BADGE_MARGIN_PX if step.healthy else 0.0, 0.0)
     if not is_placed:
-        excerpt = _without_idle_tiers(topology, playback.traffic.total_bytes)
+        excerpt = (without_idle if hide_idle else _without_idle_tiers)(topology, playback.traffic.total_bytes)
         scene = replace(scene, frame=(viewport.width, viewport.height), excerpt=excerpt)
     return replace(panel, scene=scene, viewport=viewport, playback=playback, captioned=False, margins=margins)
 

@@ -116,7 +116,7 @@ def labelled(live: Live, ready: Prepared, box: Box, said: Words, style: Style) -
 def _prepared(live: Live, style: Style, size: tuple[float, float], without: frozenset[Part]) -> Prepared:
     machine, look = live.machine, live.look
     if live.plan and live.plan.chart is PlanChart.STEP:
-        step = step_picture(live.machines, live.plan, look.moment)
+        step = replace(step_picture(live.machines, live.plan, look.moment), hide_idle=look.hide_idle)
         name = step.title if live.rivals else machine.title
         return Prepared(name, step.heading, lambda box: step.framed(style, size, None, box))
     if chart := plan_chart(machine, live.plan) if live.plan else live.chart and chart_of(machine, live.chart):

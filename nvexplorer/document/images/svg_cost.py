@@ -21,7 +21,7 @@ LOCAL_URL = re.compile(r"""url\(\s*["']?#([^\s"'()]+)["']?\s*\)""")
 _NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _GEOMETRY = ("d", "points", "x1", "y1", "x2", "y2", "width", "height", "r", "rx", "ry")
 _CHARACTERS_A_LETTER = 100
-_LENGTH = 4  # the place in a cost that bounds the length of the strokes; the places before it have limits
+_LENGTH = 4  # the index, in a cost, of the strokes' length; the entries before it are in `_LIMITS`
 _LIMITS = {
     "elements": MAX_ELEMENTS,
     "masks or clips": MAX_LAYERS,

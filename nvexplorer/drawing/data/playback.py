@@ -30,7 +30,7 @@ from nvexplorer.support.caching import cached_property
 _MOST_JOBS = 16  # drawn at once
 _BEAT_S, _LONGEST_LOOP_S = 1.3, 45.0
 _REST_S = 1.5
-_BUSY, _FOLLOWED = 0.22, 0.5  # a link that carries parcels has the colour of this load, which leaves them the eye
+_BUSY, _FOLLOWED = 0.22, 0.5  # links with parcels are coloured as for these low loads, so that parcels stand out
 _STILL_SHARES = (0.52, 0.31, 0.73, 0.16)
 _LONGEST_NAME = 24
 _KEPT_DIAGRAMS = 6

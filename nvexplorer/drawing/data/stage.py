@@ -296,7 +296,7 @@ class Stage:
         angles = np.arctan2(*(further - points).T[::-1])
         apart = np.hypot(*(points[:, None] - rides.under_way(position, nudges)[1]).T)
         apart[kept, np.arange(len(kept))] = np.inf
-        is_free = (apart > 0.75 * reach[:, None]).all(axis=0)  # in a train, only slivers of them would show
+        is_free = (apart > 0.75 * reach[:, None]).all(axis=0)  # parcels close together would half hide an arrow
         return [Marks(points[is_free], angles[is_free], Mark.ARROW, 5.5, self.inks.style.theme.dot)]
 
     def ride_at(self, position: float, x: float, y: float) -> Ride | None:

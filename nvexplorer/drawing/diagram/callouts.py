@@ -201,7 +201,7 @@ def _whole(text: str, style: Style, viewport: Box) -> CalloutText:
 def _wrapped(text: str, size: float, ems: float, style: Style) -> CalloutText:
     """Of several paragraphs, the first is the heading."""
     paragraphs = _UNBROKEN.sub("\xa0", text).strip().splitlines() or [""]
-    paragraphs[_MOST_PARAGRAPHS:] = filter(None, [" ".join(paragraphs[_MOST_PARAGRAPHS:])])  # the rest run on
+    paragraphs[_MOST_PARAGRAPHS:] = filter(None, [" ".join(paragraphs[_MOST_PARAGRAPHS:])])  # joins the rest
     weights = [SEMIBOLD, *[400] * len(paragraphs)] if paragraphs[1:] else [MEDIUM]
     lines = [
         (line, weight)

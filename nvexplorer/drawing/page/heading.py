@@ -208,7 +208,7 @@ def _top_line(
     if Part.EYEBROW in wording:
         room = right - MARGIN - warnings_element(warnings, 0, 0, style).box.width - 22 * bool(warnings)
         room /= 2 if has_own_facts else 1
-        if _is_mirrored(wording, Part.EYEBROW) and (warnings or Part.FACTS in wording):  # it still leads the line
+        if _is_mirrored(wording, Part.EYEBROW) and (warnings or Part.FACTS in wording):  # right-to-left, yet first
             room = min(room, style.measure(wording[Part.EYEBROW][0].text, BOLD) * CAPTION_PX * 1.02)
         x = add(Part.EYEBROW, wording[Part.EYEBROW], MARGIN + room)
     if warnings:

@@ -61,7 +61,7 @@ class Travel:
         if (opacity := 1 - eased(away_s / _SETTLE_S)) == 1:
             return end.whole()
         under, over = self.motion.at(eased((at_s - 0.8 * _SETTLE_S) / (self.duration_s - 1.6 * _SETTLE_S)))
-        if isinstance(end.diagram, PhysicalDiagram):  # its devices are among its links
+        if isinstance(end.diagram, PhysicalDiagram):  # it paints devices and links as one image
             return [*under, *over, *end.whole(opacity)]
         return [*under, end.links(opacity), end.dots(opacity), *over, *end.above(opacity)]
 

@@ -36,7 +36,7 @@ from nvexplorer.export.subjects import SlideSubject
 from nvexplorer.export.svg.writer import xml_safe
 
 FONT = "Arial"  # a deck is opened on other people's computers, and Arial is on all of them and no wider than Inter
-_FIRST_LAYOUT_ID = 2**31 + 1  # the master has the one before
+_FIRST_LAYOUT_ID = 2**31 + 1  # the master's id is 2**31
 _SAMPLE = "First\nText\n- Bullet\n  - Detail"  # the first paragraph has no space before it, and so tells nothing
 _PARTS = {Part.TITLE: ("title", 0), Part.CAPTION: ("body", 10), Part.EYEBROW: ("body", 11), Part.FOOTER: ("ftr", 12)}
 _COVER_PARTS = _PARTS | {Part.TITLE: ("ctrTitle", 0), Part.CAPTION: ("subTitle", 10)}

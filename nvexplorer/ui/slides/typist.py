@@ -41,7 +41,7 @@ from nvexplorer.ui.slides.view import SlideView
 
 _PAUSE_MS, _PATIENCE_S = 180, 1.0
 _BORDER_PX = 1
-_BLANK, _LARGEST_BLANK = re.compile(r"(\{[^{}\s]*\}?)"), 36.0  # a name is far longer than its figure
+_BLANK, _LARGEST_BLANK = re.compile(r"(\{[^{}\s]*\}?)"), 36.0  # set small, as it is far longer than its value
 _SAMPLE = "Text"  # keeps the room of an element that has no words yet
 _ALIGNMENTS = {
     Anchor.START: Qt.AlignmentFlag.AlignLeft,

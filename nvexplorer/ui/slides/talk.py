@@ -107,9 +107,11 @@ class Talk(QObject):
         on_slide("rehearse_with_notes", "Rehearse with Notes", lambda: self.present(choice.index, None, True), "Alt+F5")
         built_in = partial(commands.add, "talk/built_in")
         built_in("present_builtin_talk", "Present the Built-in Talk", lambda: self.present(talk=load_talk()))
-        add("present_lecture", "Present the Built-in Lecture", lambda: self.present(talk=load_talk(COLLECTIVES)))
+        built_in("present_lecture", "Present the Built-in Lecture", lambda: self.present(talk=load_talk(COLLECTIVES)))
         built_in("add_builtin_talk", "Start from the Built-in Talk", lambda: self._append(load_talk))
-        add("add_lecture", "Start from the Built-in Lecture", lambda: self._append(partial(load_talk, COLLECTIVES)))
+        built_in(
+            "add_lecture", "Start from the Built-in Lecture", lambda: self._append(partial(load_talk, COLLECTIVES))
+        )
         commands.separate(_MENU)
         add("new_slide", "New Slide…", self._offer_layouts, "Ctrl+Return")
         add("add_slide", "Add Slide from the Canvas", self._add_from_canvas, ADD_SLIDE_KEYS)

@@ -37,7 +37,7 @@ class Target(NamedTuple):
         if box.width > 2 * box.height:  # it may have round ends, and then its corners are empty
             over_and_under = [np.add(anchors[-2:], (side * (box.width - box.height) / 2, 0)) for side in (-1, 0, 1)]
             anchors = np.concatenate([anchors[np.isclose(anchors[:, 1], box.y)], *over_and_under])
-        return cls(box, anchors, stands_in, [Rect(box.grown(3), 7, width=1.6)] * is_lost)
+        return cls(box, anchors, stands_in, [Rect(box.grown(3), 7, width=1.6)] if is_lost else [])
 
     @classmethod
     def along(cls, strokes: LinkStrokes, viewport: Box) -> "Target | None":

@@ -50,7 +50,8 @@ class Simulation(QObject):
         self._refuse("Stopped. Change the machine or its traffic to run again.")
 
     def _forget(self) -> None:
-        self._last = self._inputs = self._unnamed_inputs = None
+        """The outcome goes at once, since what opening brings into sight must not pair it with the new document."""
+        self.outcome = self.before = self._last = self._inputs = self._unnamed_inputs = None
 
     def _follow(self) -> None:
         document = self._workspace.document

@@ -64,7 +64,8 @@ def dot_paths_of(strokes: LinkStrokes) -> DotPaths:
     bundles, length = strokes.bundles, strokes.lengths[:, -1]
     crowd = int(strokes.crowds.max(initial=1))
     sparse, dense = crowd <= _SPARSE_STROKES, crowd > DENSE_STROKES
-    radius = _DENSE_RADIUS_PX
+    stands_out = dense and len(length) <= _SPARSE_STROKES  # a few links, highlighted in a crowd
+    radius = _LANE_RADIUS_PX if stands_out else _DENSE_RADIUS_PX
     if len(length) and not dense:
         width = float(np.median(strokes.widths))
         radius = min(_RADIUS_PER_WIDTH * width + _BASE_RADIUS_PX, _LARGEST_RADIUS_PX, max(width / 4, _LANE_RADIUS_PX))
@@ -103,7 +104,7 @@ def dot_paths_of(strokes: LinkStrokes) -> DotPaths:
         dot_start=(np.arange(len(dot_path)) - (np.cumsum(counts) - counts)[dot_path]) * spacing,
         radius=radius,
         mark=Mark.COMET if sparse else Mark.DOT,
-        opacity=_DENSE_OPACITY if dense else 1.0,
+        opacity=_DENSE_OPACITY if dense and not stands_out else 1.0,
         cubics=cubics,
     )
 

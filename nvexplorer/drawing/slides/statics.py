@@ -13,7 +13,7 @@ from nvexplorer.drawing.page.typeset import TOP, Type, set_text, text_height
 from nvexplorer.drawing.slides.plots import plot_element
 from nvexplorer.drawing.slides.wording import Words, source_of
 
-_VALUE_LINE = 1.12
+_VALUE_LINE = 1.26  # room for descenders
 _ALONE = 0.34  # the share of the spare height that lies above a slide's only text
 _FEW_PARAGRAPHS = 4  # they stand further apart, to fill a slide
 

@@ -1,5 +1,6 @@
 """Exports and copies what the canvas shows."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,11 +16,13 @@ from nvexplorer.ui.views.diagram_view import DiagramView
 
 WHOLE, VIEW, SELECTION = "Whole diagram", "Current view", "Selection"
 
+_BLANK = re.compile(r"\{[^{}]*\}")  # filling one in may run the engine
+
 
 def slide_subjects(document: Document) -> dict[str, Subject]:
     """By their numbers and titles."""
     return {
-        f"{index + 1}  {slide_title(listed)[:80]}": SlideSubject(document, index)
+        f"{index + 1}  {_BLANK.sub('…', slide_title(listed))[:80]}": SlideSubject(document, index)
         for index, listed in enumerate(document.slides)
     }
 

@@ -46,9 +46,9 @@ from nvexplorer.ui.kit.widgets import (
 _USUAL_TP = 8
 _ROW_PX = 28
 _RECOMPUTE_LABELS = {
-    Recompute.NOTHING: "Nothing",
-    Recompute.ATTENTION: "Attention only",
-    Recompute.LAYERS: "Whole layers",
+    Recompute.NOTHING: "No recompute",
+    Recompute.ATTENTION: "Recompute attention",
+    Recompute.LAYERS: "Recompute layers",
 }
 
 

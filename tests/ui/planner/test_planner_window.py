@@ -253,7 +253,7 @@ def test_the_choices_of_training_appear_with_it(planner):
     for name in ("PP", "CP", "VP"):
         type_in(window, name, "2")
     pick(window, "Sharding", "FSDP")
-    pick(window, "Recompute", "Attention only")
+    pick(window, "Recompute", "Recompute attention")
     assert panel.plan.value.layout == Layout(2, 2, cp=2, vp=2, fsdp=True, recompute=Recompute.ATTENTION)
     pick(window, "Mode", "Prefill")
     assert panel.plan.value.layout == Layout(2, 2, cp=2)

@@ -172,6 +172,9 @@ class EditCommands:
             for name in level.boxes
             for member in (containers[name].members if name in containers and containers[name].is_bay else (name,))
         ]
+        stacks = {name for name in names if name not in topology.index and name not in topology.group_by_id}
+        names = [name for name in names if name not in stacks]
+        names += [device for device, box in level.box_of.items() if box in stacks]
         notes = [note.id for note in self._workspace.document.annotations if note.view in (level.view, None)]
         return [*sorted(names, key=lambda name: topology.index.get(name, -1)), *level.outlines, *notes]
 

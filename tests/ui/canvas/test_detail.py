@@ -16,3 +16,13 @@ def test_the_simple_chip_merges_switches_that_are_then_selected_and_dragged_as_o
     QTest.mouseClick(control(window, "Simple"), LEFT)
     settle(window)
     assert all(canvas.diagram.boxes[0][name].y > box.y + 25 for name in switches)
+
+
+def test_select_all_takes_the_switches_of_a_stack(open_window):
+    window = open_window("dgx-h100")
+    window.context.display.toggle_detail()
+    window.commands.run("select_all")
+    workspace = window.context.workspace
+    topology = workspace.document.topology
+    assert {f"nvswitch{index}" for index in range(4)} <= set(workspace.selection.names)
+    assert set(workspace.selection.names) <= {*topology.index, *topology.group_by_id}

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Callable
 from contextlib import suppress
+from threading import Thread
 
 from msgspec import structs
 
@@ -89,7 +90,8 @@ def _run(command: list[str], time_limit_s: float) -> tuple[int, str]:
     try:
         output, _ = process.communicate(timeout=time_limit_s)
     except subprocess.TimeoutExpired:
-        process.kill()  # and no waiting for it: stuck in the driver, it may never end
+        process.kill()
+        Thread(target=process.communicate, daemon=True).start()  # stuck in the driver, it may never end
         raise InputError(
             f"`{command_line}` did not answer within {time_limit_s:g} s, which often means a hung GPU or driver. "
             "Look for Xid errors in the kernel log."

@@ -80,7 +80,7 @@ def test_a_lost_link_to_a_power_cpu_halves_copies_from_it():
 def test_a_bridge_short_of_a_link_is_a_fault_only_once_the_gpu_is_named():
     unnamed = open_data(table("X NV3", "NV3 X"))
     assert diagnose(unnamed) == ()
-    assert any("just 3 links" in note for note in unnamed.about.assumptions)
+    assert any("just 3 links" in guess.sentence for guess in unnamed.assumptions)
     (finding,) = diagnose(open_data(table("X NV3", "NV3 X"), "rtx3090"))
     assert "3 of 4 links up between them: 42.2 of 56.2 GB/s" in finding.text  # 14.0625 each
     assert finding.cost.loss == pytest.approx(1 / 4, abs=0.02)

@@ -26,19 +26,27 @@ plot = Plot()
 plot.show()
 application.exec()
 """
+# The renderer is patched only when the product imports it, so that modules load in the order of a real start.
 PRODUCT = """
 import os
+import sys
+from types import SimpleNamespace
 from nvexplorer.cli import main
-from nvexplorer.painting.renderer import RasterDiagram
 
-paint = RasterDiagram.paint_above_links
+def find_spec(name, *_):
+    if name == "nvexplorer.ui.window":
+        from nvexplorer.painting.renderer import RasterDiagram
 
-def paint_and_exit(self, painter, moving, *rest):
-    paint(self, painter, moving, *rest)
-    if moving.dots:
-        os._exit(0)
+        paint = RasterDiagram.paint_above_links
 
-RasterDiagram.paint_above_links = paint_and_exit
+        def paint_and_exit(self, painter, moving, *rest):
+            paint(self, painter, moving, *rest)
+            if moving.dots:
+                os._exit(0)
+
+        RasterDiagram.paint_above_links = paint_and_exit
+
+sys.meta_path.insert(0, SimpleNamespace(find_spec=find_spec))
 main([])
 """
 

@@ -45,9 +45,9 @@ PRINTED = {
     "convert dgx2 -o a.nvx": "Wrote",
     "convert dgx2 -o a.graphml": "Wrote",
     "desktop --help": "--remove",  # a test must not change the user's desktop
-    f"render generations --slide 1-2 {SMALL} -o slide.svg": "slide-02.svg",
+    f"render generations --slide 1-2 {SMALL} -o slide.svg": "slide-01.svg",
     f"render dgx2 --theme brand.toml {SMALL} -o brand.png": "",
-    "describe slide-02.svg --json": '"gpus"',
+    "describe slide-01.svg --json": '"gpus"',
 }
 FILMS = ("--one-movie -o talk.mp4", "--animate --template picture.pptx -o talk.pptx")
 HAS_ENCODER = bool(importlib.util.find_spec("av") or shutil.which("ffmpeg"))

@@ -57,7 +57,7 @@ def compare(other):
     """The two take turns, so that a change in the machine's load meets both."""
     is_within = True
     for network in NETWORKS:
-        turns = [(measure(other, "dgx-h100", 512), measure(HERE, "dgx-h100", 2048, network)) for _ in range(2)]
+        turns = [(measure(other, "dgx-h100", 512), measure(HERE, "dgx-h100", 2048, network)) for _ in range(4)]
         (their_s, their_mb), (time_s, added_mb) = map(min, zip(*turns, strict=True))
         print(f"  {time_s / their_s:.2f} times the time and {added_mb / their_mb:.2f} times the memory")
         is_within &= time_s <= MOST_TIME * their_s and added_mb <= MOST_MEMORY * their_mb

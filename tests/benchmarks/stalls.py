@@ -55,12 +55,11 @@ def edits_of(window, nodes):
 
     from nvexplorer.document import edits
     from nvexplorer.ui.canvas.rewiring import rewire
-    from nvexplorer.ui.machine.cluster import ClusterPanel
     from nvexplorer.ui.state.workspace import Selection
     from tests.ui.driving import LEFT, NONE, choose, control, point
 
-    canvas, workspace, panel = window.canvas, window.context.workspace, window.findChild(ClusterPanel)
-    panel.reveal()
+    canvas, workspace, panel = window.canvas, window.context.workspace, window.palette_panel.cluster
+    window.commands.run("make_cluster")
 
     def remove(name, scope):
         return [

@@ -96,28 +96,20 @@ class ExportOptions:
 
     def __post_init__(self) -> None:
         self._check_size()
-        name, abilities = self.format.label, self.format.abilities
-        if self.transparent and not abilities.can_be_transparent:
-            able = _formats_that(lambda other: other.can_be_transparent)
-            raise InputError(f"{name} cannot have a transparent background. Use {able}.")
-        if self.cropped and not abilities.can_be_cropped:
-            able = _formats_that(lambda other: other.can_be_cropped)
-            raise InputError(f"{name} cannot be cropped to its content. Use {able}.")
-        if self.outlines and not abilities.can_outline_text:
-            able = _formats_that(lambda other: other.can_outline_text)
-            raise InputError(f"{name} cannot have its text as outlines. Use {able}.")
-        if self.animated and not (abilities.can_be_animated or abilities.is_movie or self.format is Format.HTML):
-            able = _formats_that(lambda other: other.can_be_animated or other.is_movie)
-            raise InputError(f"{name} cannot be animated. Use {able}.")
-        if self.joined and not abilities.can_be_joined:
-            able = _formats_that(lambda other: other.can_be_joined)
-            raise InputError(f"{name} cannot be one movie of a talk. Use {able}.")
-        if self.template and not abilities.takes_template:
-            able = _formats_that(lambda other: other.takes_template)
-            raise InputError(f"{name} cannot start from a template. Use {able}.")
+        self._require(self.transparent, "have a transparent background", lambda it: it.can_be_transparent)
+        self._require(self.cropped, "be cropped to its content", lambda it: it.can_be_cropped)
+        self._require(self.outlines, "have its text as outlines", lambda it: it.can_outline_text)
+        animated = self.animated and self.format is not Format.HTML  # a web page always plays
+        self._require(animated, "be animated", lambda it: it.can_be_animated or it.is_movie)
+        self._require(self.joined, "be one movie of a talk", lambda it: it.can_be_joined)
+        self._require(bool(self.template), "start from a template", lambda it: it.takes_template)
         if self.length_s is not None:
             _check_range("A length", self.length_s, *LENGTH_RANGE_S, "seconds")
-        _check_range("A rate", self.frames_per_s, 1, abilities.most_fps, "frames per second")
+        _check_range("A rate", self.frames_per_s, 1, self.format.abilities.most_fps, "frames per second")
+
+    def _require(self, is_asked: bool, what: str, can: Callable[[Abilities], bool]) -> None:
+        if is_asked and not can(self.format.abilities):
+            raise InputError(f"{self.format.label} cannot {what}. Use {_formats_that(can)}.")
 
     def _check_size(self) -> None:
         name, abilities = self.format.label, self.format.abilities
